@@ -5,12 +5,14 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from spacy_fusion.errors import InputError
 from spacy_fusion.files import replacing_file
 from spacy_fusion_train.data.align import Lemmas, align
+from spacy_fusion_train.data.chains import chains_of
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.parallel import parallel_map
 
@@ -42,11 +44,13 @@ def mine(
     held_out: Path | None = None,
     held_out_share: float = 0.1,
     max_sources: int = 2,
+    find_chains: bool = False,
     workers: int | None = None,
 ) -> Counter[int]:
     """Write the rows, and count them by their number of sources."""
     counts: Counter[int] = Counter()
-    mined = parallel_map(partial(mine_rows, max_sources=max_sources), examples, workers=workers, label="Mining")
+    mine_one = partial(_mine_with_chains if find_chains else mine_rows, max_sources=max_sources)
+    mined = parallel_map(mine_one, examples, workers=workers, label="Mining")
     with ExitStack() as stack:
         streams = []
         for path in filter(None, (output, held_out)):
@@ -62,6 +66,11 @@ def mine(
         if not all(stream.tell() for stream in streams):
             raise InputError("One side of the split got no rows; add articles or change --held-out-share.")
     return counts
+
+
+def _mine_with_chains(example: Article | Row, max_sources: int) -> list[Row]:
+    rows = mine_rows(example, max_sources)
+    return [replace(row, chains=chains_of(row)) if row.chains is None and len(row.sources) > 1 else row for row in rows]
 
 
 def _as_sentence(highlight: str) -> str:

@@ -14,9 +14,8 @@ from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
 from spacy_fusion.fuse.pointer.model import PointerConfig, PointerGenerator
 from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
 from spacy_fusion.fuse.unilm.model import UniLMConfig, UniLMForFusion
-from spacy_fusion.loader import Loader
 from spacy_fusion.models.hub import fetch_pretrained
-from spacy_fusion_train.data.chains import with_chains
+from spacy_fusion_train.data.chains import chains_of
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.data.tone import with_tones
 from spacy_fusion_train.fit.pretrained import Trainee, base_manifest, load_trainee
@@ -41,7 +40,6 @@ class UncasedTask:
         self._trainee, config = _starting_model(recipe.model)
         base = self._trainee.base
         self._manifest = PieceManifest(family=family, base=base, config=config if base else {}, decoding=decoding)
-        self._loader = Loader()
         self.model: torch.nn.Module = self._trainee.model
         self.train: Sequence[Encoded] = encode_parts(recipe.train, data_folder, recipe.seed, self._encode)
         self.validation: Sequence[Encoded] = encode_parts(recipe.validation, data_folder, recipe.seed, self._encode)
@@ -73,7 +71,7 @@ class UncasedTask:
             ):
                 continue
             if self._trainee.model.reads_chains:
-                source = to_pieces(words, with_chains(row, self._loader))
+                source = to_pieces(words, chains_of(row))
             yield Encoded(source, target)
 
 

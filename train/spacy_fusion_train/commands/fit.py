@@ -1,0 +1,62 @@
+"""`fit`."""
+
+import shlex
+import sys
+import tomllib
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from spacy_fusion.errors import OptionError
+from spacy_fusion.terminal import say
+from spacy_fusion_train.commands.shared import PROGRAM, require_train_extra
+
+
+def fit(
+    recipe: Annotated[str, Argument(help="A built-in recipe, such as finetune or trans-linking, or a TOML file.")],
+    output: Annotated[Path, Option("--output", "-o", help="The model folder. A run in it is resumed.")],
+    profile: Annotated[str, Option(help="cpu or gpu.")] = "cpu",
+    data: Annotated[Path, Option(help="The folder that the recipe's paths start from.")] = Path(),
+    train: Annotated[list[Path] | None, Option(help="Train on this file instead. Repeatable.")] = None,
+    validation: Annotated[list[Path] | None, Option(help="Validate on this file instead. Repeatable.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Stop after this many steps.")] = None,
+    minutes: Annotated[float | None, Option(help="Stop after this much training time.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", help="Change a setting, as in training.batch_size=8. Repeatable.")
+    ] = None,
+) -> None:
+    """Train a fuser, a selector or the link ranker. Repeat the command to resume it."""
+    from spacy_fusion_train.fit.recipe import load_recipe, overlaid, swept
+
+    # Either flag replaces the recipe's own bounds.
+    bounds = {"training": {"steps": steps, "minutes": minutes}} if steps is not None or minutes is not None else {}
+    overrides: dict[str, Any] = reduce(overlaid, map(_parse_change, changes or []), bounds)
+    for name, paths in (("train", train), ("validation", validation)):
+        if paths:
+            overrides[name] = [{"path": str(path.resolve())} for path in paths]
+    settings = load_recipe(recipe, profile, overrides)
+
+    require_train_extra()
+    from spacy_fusion_train.fit.run import fit as fit_recipe
+    from spacy_fusion_train.process import tune_process
+
+    tune_process()
+    for folder, one_run in list(swept(settings)):
+        progress = fit_recipe(one_run, output / folder, data_folder=data, command=shlex.join([PROGRAM, *sys.argv[1:]]))
+        say(f"Kept step {progress.best_step} (validation loss {progress.best_loss:.4f}) in {output / folder}.")
+
+
+def _parse_change(change: str) -> dict[str, Any]:
+    """Turn "table.key=value" into nested tables. A value that is not TOML is a string."""
+    from spacy_fusion_train.fit.recipe import nested
+
+    name, equals, text = change.partition("=")
+    if not equals:
+        raise OptionError(f"--set {change} has no value; write it as training.batch_size=8.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text
+    return nested(name.strip(), value)

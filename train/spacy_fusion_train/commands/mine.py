@@ -1,0 +1,53 @@
+"""`mine`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from spacy_fusion.terminal import say
+from spacy_fusion_train.commands.shared import (
+    Exclude,
+    Inputs,
+    SummaryField,
+    TextField,
+    Tokenised,
+    prepare_outputs,
+    require_train_extra,
+)
+
+
+def mine(
+    inputs: Inputs,
+    output: Annotated[Path, Option("--output", "-o", help="The JSONL file of rows to write.")],
+    held_out: Annotated[Path | None, Option(help="Write some articles' rows here instead.")] = None,
+    held_out_share: Annotated[float, Option(min=0, max=1, help="The share of articles to hold out.")] = 0.1,
+    max_sources: Annotated[int, Option(min=1, max=4, help="The most sources that a row may have.")] = 2,
+    text_field: TextField = None,
+    summary_field: SummaryField = None,
+    split: Annotated[str, Option(help="The split of a Hugging Face data set.")] = "train",
+    tokenised: Tokenised = False,
+    exclude: Exclude = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes to use. [default: one a core]")] = None,
+    chains: Annotated[
+        bool, Option("--chains", help="Store the chains of each row, to speed up `fit`.")
+    ] = False,
+) -> None:
+    """Align summary sentences to the sentences that they were written from."""
+    require_train_extra()
+    from spacy_fusion_train.data.corpus import Layout, read_corpus, without_overlap
+    from spacy_fusion_train.data.mine import mine as mine_corpus
+
+    prepare_outputs([*inputs, *(exclude or [])], [output, held_out])
+    examples = read_corpus(inputs, Layout(text_field, summary_field, split, tokenised))
+    counts = mine_corpus(
+        without_overlap(examples, exclude or []),
+        output,
+        held_out=held_out,
+        held_out_share=held_out_share,
+        max_sources=max_sources,
+        find_chains=chains,
+        workers=workers,
+    )
+    by_size = ", ".join(f"{count:,} from {size}" for size, count in sorted(counts.items()))
+    say(f"Wrote {counts.total():,} rows; by source sentences, {by_size}.")
