@@ -5,6 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+import torch
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
 ROOT = Path(__file__).parents[1]
 ARTICLE_PATH = ROOT / "examples" / "ferry.txt"
 ARTICLE = ARTICLE_PATH.read_text(encoding="utf-8")

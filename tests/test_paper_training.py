@@ -14,6 +14,7 @@ from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion_train.fit.card import examples_seen
 from spacy_fusion_train.fit.recipe import load_recipe, swept
 from spacy_fusion_train.fit.run import fit
+from support import needs_cuda
 
 ROWS = [
     {"sources": ["The ferry was out of service.", "It will be towed."], "target": "The ferry will be towed."},
@@ -28,9 +29,10 @@ for row in ROWS:
 def train(tiny_bert, tmp_path):
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in ROWS))
 
-    def run(name, output, *, steps=2, **model):
+    def run(name, output, *, steps=2, device="cpu", **model):
         parts = [{"path": str(tmp_path / "rows.jsonl"), "repeat": 2}]
         training = {"steps": steps, "batch_size": 6, "learning_rate": 1e-2, "precision": "fp32"}
+        training |= {"device": "cuda", "precision": "bf16"} if device == "cuda" else {}
         overrides = {"train": parts, "validation": parts, "training": training, "inference": {"min_target_tokens": 0}}
         overrides["model"] = {"base": str(tiny_bert), "revision": None} | model
         fit(load_recipe(name, "cpu", overrides), tmp_path / output, data_folder=Path(), command="fit")
@@ -39,20 +41,20 @@ def train(tiny_bert, tmp_path):
     return run
 
 
-def fused(folder):
-    summarizer = Summarizer(fuser=folder, check=False)
+def fused(folder, device="cpu"):
+    summarizer = Summarizer(fuser=folder, check=False, device=device)
     return [summarizer.fuse(row["sources"], chains=row["chains"]).text for row in ROWS]
 
 
-@pytest.mark.parametrize(
-    ("name", "config"),
-    [
-        ("transformer", {}),
-        ("trans-linking", {}),
-        ("trans-sharerepr", {"shared_layer": 0}),
-        ("pointer-generator", {"embedding_size": 16, "hidden_size": 24}),
-    ],
-)
+TINY_MODELS = [
+    ("transformer", {}),
+    ("trans-linking", {}),
+    ("trans-sharerepr", {"shared_layer": 0}),
+    ("pointer-generator", {"embedding_size": 16, "hidden_size": 24}),
+]
+
+
+@pytest.mark.parametrize(("name", "config"), TINY_MODELS)
 def test_a_tiny_copy_learns_rows_by_heart_and_survives_saving(name, config, train, tmp_path):
     folder = train(name, "model", steps=120, lora_rank=0, config=config)
     targets = [row["target"] for row in ROWS]
@@ -61,6 +63,13 @@ def test_a_tiny_copy_learns_rows_by_heart_and_survives_saving(name, config, trai
     assert fused(tmp_path / "copy") == targets
     results = pipeline("sentence-fusion", model=str(folder), check=False)(ROWS)
     assert [result["summary_text"] for result in results] == targets
+
+
+@needs_cuda
+@pytest.mark.parametrize(("name", "config"), TINY_MODELS)
+def test_a_tiny_copy_trained_on_a_gpu_decodes_alike_there_and_on_a_cpu(name, config, train):
+    folder = train(name, "model", steps=120, device="cuda", lora_rank=0, config=config)
+    assert fused(folder, "cuda") == fused(folder) == [row["target"] for row in ROWS]
 
 
 def test_a_variant_goes_on_from_the_plain_adapter_and_learns_its_markers(train, tmp_path):
@@ -99,7 +108,7 @@ def test_the_sweep_has_a_run_for_each_layer():
     assert runs["shared_layer=4"] == load_recipe("trans-sharerepr", "cpu")
 
 
-@pytest.mark.parametrize("profile", ["cpu", "gpu"])
+@pytest.mark.parametrize("profile", ["cpu", "gpu", "gpu-adapter"])
 def test_the_compared_transformers_get_equal_training(profile):
     recipes = [load_recipe(name, profile) for name in ("transformer", "trans-linking", "trans-sharerepr")]
     assert len({recipe.model_dump_json(exclude={"model": {"config"}}) for recipe in recipes}) == 1

@@ -5,10 +5,9 @@ import pickle
 from itertools import count, islice
 
 import pytest
-import torch
 
 from spacy_fusion import InputError, OptionError, Summarizer, Summary
-from support import ARTICLE, FERRY, ORCHARD, PAIR, assert_cites, codes
+from support import ARTICLE, FERRY, ORCHARD, PAIR, assert_cites, codes, needs_cuda
 from tiny import ScriptedFuser
 
 
@@ -124,6 +123,6 @@ def test_fuse_takes_two_to_four_strings(sentences):
         Summarizer().fuse(sentences)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@needs_cuda
 def test_fuses_on_a_gpu():
     assert Summarizer(device="cuda").fuse(PAIR).sentences[0].method == "fused"

@@ -10,7 +10,7 @@ import spacy_fusion_hf  # noqa: F401
 from spacy_fusion import Summarizer
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.records import Request
-from support import ORCHARD, assert_cites, offline, run_program, run_python
+from support import ORCHARD, assert_cites, needs_cuda, offline, run_program, run_python
 
 PAIR = ("Zoë Muñoz, 41, was arrested in Port Avery on Monday.", "She was charged with a fraud of €40,000.")
 
@@ -27,6 +27,13 @@ def test_it_fuses_and_spells_as_its_sources_do(linking):
     assert sentence.method == "fused"
     assert sentence.text.startswith("Zoë Muñoz")
     assert "€40,000" in sentence.text
+
+
+@needs_cuda
+def test_a_gpu_writes_what_a_cpu_does():
+    chains = [[{"source": 0, "start": 0, "end": 9}, {"source": 1, "start": 0, "end": 3}]]
+    summarizer = Summarizer(fuser="trans-linking")
+    assert summarizer.fuse(PAIR, chains=chains, device="cuda") == summarizer.fuse(PAIR, chains=chains)
 
 
 def test_the_three_front_ends_agree(linking):

@@ -64,9 +64,10 @@ def beam_search(decoder: Decoder, min_tokens: torch.Tensor, search: Search) -> l
 
         ends = tokens == search.end_id
         steps = (length + 1) ** search.length_penalty
-        for at, rank in (ends & scores.isfinite())[:, : search.beams].nonzero().tolist():
-            ids = tuple(prefixes[at, parents[at, rank]].tolist())
-            results[rows[at]].append(Hypothesis(ids, scores[at, rank].item() / steps, True))
+        at, rank = (ends & scores.isfinite())[:, : search.beams].nonzero(as_tuple=True)
+        ended = rows[at].tolist(), prefixes[at, parents[at, rank]].tolist(), scores[at, rank].tolist()
+        for row, ids, total in zip(*ended, strict=True):
+            results[row].append(Hypothesis(tuple(ids), total / steps, True))
 
         if length == search.max_tokens:
             for row, beams, beam_totals in zip(rows.tolist(), prefixes.tolist(), totals.tolist(), strict=True):

@@ -17,7 +17,7 @@ from spacy_fusion_train.commands.shared import PROGRAM, require_train_extra
 def fit(
     recipe: Annotated[str, Argument(help="A built-in recipe, such as finetune or trans-linking, or a TOML file.")],
     output: Annotated[Path, Option("--output", "-o", help="The model folder. A run in it is resumed.")],
-    profile: Annotated[str, Option(help="cpu or gpu.")] = "cpu",
+    profile: Annotated[str, Option(help="One of the recipe's profiles, such as cpu or gpu.")] = "cpu",
     data: Annotated[Path, Option(help="The folder that the recipe's paths start from.")] = Path(),
     train: Annotated[list[Path] | None, Option(help="Train on this file instead. Repeatable.")] = None,
     validation: Annotated[list[Path] | None, Option(help="Validate on this file instead. Repeatable.")] = None,

@@ -74,7 +74,7 @@ class Training(_Table):
 
 
 class Recipe(_Table):
-    task: Literal["fuser", "selector", "links"]
+    task: Literal["fuser", "selector", "links", "checker"]
     seed: NonNegativeInt = 13
     # Where the data came from and on what terms; copied to the model's card.
     data_credit: str = ""
