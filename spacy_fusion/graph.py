@@ -22,6 +22,14 @@ class Event:
     predicate: Part
     arguments: tuple[Part, ...]
 
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (*([self.subject] if self.subject else []), self.predicate, *self.arguments)
+
+    @property
+    def participants(self) -> tuple[Part, ...]:
+        return (self.subject, *self.arguments) if self.subject else self.arguments
+
 
 @dataclass(frozen=True)
 class Node:

@@ -1,0 +1,1 @@
+"""Who did what in each sentence, and the graph that joins those events."""
