@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -98,6 +99,15 @@ def tsv_line(*spans):
     return f"-LRB- CNN -RRB- Ann 's boat did n't sink . `` It floats . ''\tit floats .\t0\t10\t{chains}"
 
 
+def test_a_tsv_with_every_cell_in_quotes_reads_the_same(tmp_path):
+    path = write_tsv(tmp_path, tsv_line((3, 6), (11, 12)))
+    plain = list(read_corpus([path]))
+    rows = [line.split("\t") for line in path.read_text().splitlines()]
+    with path.open("w", newline="") as stream:
+        csv.writer(stream, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(rows)
+    assert list(read_corpus([path])) == plain
+
+
 def test_tsv_chains_follow_their_words_through_detokenising_and_mining(tmp_path):
     (row,) = read_corpus([write_tsv(tmp_path, tsv_line((11, 12), (1, 2), (3, 6)))])
     assert [row.sources[one.source][one.start : one.end] for one in row.chains[0].mentions] == ["Ann's boat", "It"]
@@ -112,7 +122,8 @@ def test_tsv_chains_follow_their_words_through_detokenising_and_mining(tmp_path)
         (tsv_line((4, 4)), "points outside the text"),
         (tsv_line((3, 6))[:-3], "coref_chains must look like"),
         (tsv_line((3, 6)).replace("boat", "bo\tat"), "more cells"),
-        ("Only a source .", "does not match the header"),
+        (tsv_line((3, 6)).rpartition("\t")[0], "fewer cells"),
+        (tsv_line((3, 6)).replace("\t10\t", "\tn/a\t"), "must be a whole number, not 'n/a'"),
     ],
 )
 def test_a_malformed_tsv_row_is_named_by_its_line(line, message, tmp_path):
@@ -162,3 +173,15 @@ def test_the_command_writes_rows_and_protects_its_input(tmp_path):
     assert "Mining" in finished.stderr
     assert list(read_corpus([tmp_path / "rows.jsonl"])) == ROWS
     assert_one_line_error(run_program(*command, source), "overwritten")
+
+
+def test_mining_can_store_the_chains_that_it_finds(tmp_path):
+    pair = Row("a", ("Lena Marsh docked the ferry.", "Marsh thanked the crew."), "Lena Marsh thanked the crew.")
+    labelled = Row("b", pair.sources, pair.target, chains=())
+    mine([pair, labelled], tmp_path / "rows.jsonl", find_chains=True, workers=1)
+    found, kept = read_corpus([tmp_path / "rows.jsonl"])
+    assert [found.sources[one.source][one.start : one.end] for one in found.chains[0].mentions] == [
+        "Lena Marsh",
+        "Marsh",
+    ]
+    assert kept == labelled

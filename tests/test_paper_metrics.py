@@ -7,7 +7,7 @@ import pytest
 import torch
 from nltk.translate.bleu_score import corpus_bleu
 
-from spacy_fusion import Summarizer
+from spacy_fusion import InputError, Summarizer
 from spacy_fusion.loader import Loader
 from spacy_fusion.records import Chain, Mention
 from spacy_fusion_train.data.coreference import ClusteredText, PronounChoice, read_labelled
@@ -101,11 +101,26 @@ def test_gap_and_gum_are_read_and_scored(tmp_path):
     }
     for is_right in (True, False):
         gum["clusters"] = [{"mentions": [[0, 3, 5] if is_right else [0, 0, 2], [1, 0, 1]]}]
-        for row, kind in ((gap | {"A-coref": not is_right, "B-coref": is_right}, PronounChoice), (gum, ClusteredText)):
+        labels = {"A-coref": str(not is_right).upper(), "B-coref": is_right}
+        for row, kind in ((gap | labels, PronounChoice), (gum, ClusteredText)):
             (tmp_path / "rows.jsonl").write_text(json.dumps(row))
             texts = list(read_labelled(tmp_path / "rows.jsonl"))
             assert isinstance(texts[0], kind)
             assert means(score_links(texts, Loader(), seed=0), "pronoun links") == [100 * is_right] * 3
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"Text": None, "Pronoun": "She", "A": "Ann", "A-offset": 0, "A-coref": True, "B-coref": False},
+        {"Text": "Ann left.", "Pronoun": "She", "A-coref": "maybe"},
+        {"document": "Other words.", "split": "test", "tokens": [["Ann", "left"]], "clusters": []},
+    ],
+)
+def test_a_bad_row_of_gap_or_gum_is_named(row, tmp_path):
+    (tmp_path / "rows.jsonl").write_text(f"\n{json.dumps(row)}")
+    with pytest.raises(InputError, match="line 2"):
+        list(read_labelled(tmp_path / "rows.jsonl"))
 
 
 def test_the_random_baseline_copies_one_source_and_repeats_itself():

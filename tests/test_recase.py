@@ -49,6 +49,24 @@ def test_stretches_of_two_sources_are_joined_as_prose(tokenizer, written, expect
     assert restored(tokenizer, written, "The frost came to Tessel.", "Zoë Muñoz lit fires.") == expected
 
 
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        (["On Monday, police held the mayor’s son in Skärö."], "Police held the mayor’s son in Skärö."),
+        (["In May, émigrés left."], "Émigrés left."),
+        (["Sales rose in the U.S. last year.", "Pears sold well."], "Pears sold well in the U.S."),
+        (["Rain fell on Tuesday.", "The pears fell."], "Rain fell on Tuesday. The pears fell."),
+        (["Orr, of Napa, Calif., left.", "She won."], "Orr, of Napa, Calif. won."),
+        (["Will Orr left.", "They met the actor."], "They met the actor Will Orr."),
+        (["It shut in 1990.", "Then 100 people left."], "It shut in 1990, 100 people left."),
+        (["Oslo was cold.", "It fell to -5 degrees."], "Oslo was -5 degrees."),
+        (["Orr left.", "She leads the WHO."], "Orr, who leads, left."),
+    ],
+)
+def test_case_and_spacing_hold_where_stretches_meet(tokenizer, sources, expected):
+    assert restored(tokenizer, expected.lower(), *sources) == expected
+
+
 def test_a_single_quote_that_opens_is_not_an_apostrophe(tokenizer):
     assert restored(tokenizer, "orr said : ' we won '", "Orr said so.", "'We won' was all.") == "Orr said: 'We won'"
 

@@ -1,7 +1,9 @@
 """Turning uncased pieces back into text, by copying from the sources wherever the model did."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence, Set
+from string import ascii_lowercase
 
 from transformers import PreTrainedTokenizerBase
 
@@ -12,6 +14,7 @@ _CONTINUATION = "##"
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]}/]|-(?!-)|['’](?:s|t|d|m|re|ve|ll)\b|['’](?!\w)")
 _JOINS_RIGHT = re.compile(r"(?:[(\[{$£€¥#/]|\w-)$")
 _CLITIC = re.compile(r"(?:s|t|d|m|re|ve|ll)\b")
+_LAST_WORD = re.compile(r"[^\W\d]{3,}[.!?]$")
 _QUOTES = '"“”'
 
 
@@ -24,24 +27,41 @@ def restore_text(
 ) -> str:
     """`words` are those of `sources`. `plain_openers` have a capital only because they open a sentence."""
     written = _group_words(tokenizer, ids)
+    joined = " ".join(sources)
     text = ""
     position = 0
     while position < len(written):
         run = _longest_run(written[position:], words)
-        if run:
-            stretch = sources[run[0].source][run[0].start : run[-1].end]
-            first = stretch[: run[0].end - run[0].start]
-            is_plain = first in plain_openers or (first.lower() in STOP_WORDS and first.istitle() and first != "I")
-            if is_plain and _opens(sources[run[0].source][: run[0].start]) and not _opens(text):
-                stretch = stretch[0].lower() + stretch[1:]
-        else:
-            stretch = str(tokenizer.decode([*written[position]], skip_special_tokens=True)).removeprefix(_CONTINUATION)
-            stretch = "I" if stretch == "i" else stretch
-        if _opens(text) and stretch.isascii() and stretch.partition(" ")[0].islower():
-            stretch = stretch if all(map(str.islower, sources)) else stretch[0].upper() + stretch[1:]
-        text += f" {stretch}" if _needs_space(text, stretch) else stretch
         position += len(run) or 1
+        opens = _opens(text) or _ends_a_sentence(text, sources)
+        if run:
+            stretch = _copied(sources[run[0].source], run, plain_openers, opens=opens)
+        else:
+            stretch = str(tokenizer.decode([*written[position - 1]], skip_special_tokens=True))
+            stretch = "I" if stretch == "i" else stretch.removeprefix(_CONTINUATION)
+        # The capital of "µ" or "ß" would be another symbol.
+        if opens and stretch.partition(" ")[0].islower() and not joined.islower() and _is_latin_letter(stretch[0]):
+            stretch = stretch[0].upper() + stretch[1:]
+        if text.endswith(".") and not stretch.startswith(".."):  # an abbreviation's stop serves the sentence too
+            stretch = stretch.removeprefix(".")
+        text += f" {stretch}" if _needs_space(text, stretch, joined) else stretch
     return text
+
+
+def _copied(source: str, run: Sequence[Word], plain_openers: Set[str], *, opens: bool) -> str:
+    stretch, first = source[run[0].start : run[-1].end], source[run[0].start : run[0].end]
+    is_stop_word = first.lower() in STOP_WORDS and first != "I"
+    if len(run) == 1 and is_stop_word and first.isupper() and not source.isupper():
+        return stretch.lower()  # on its own, "who" is hardly the WHO
+    starts_a_name = source[run[0].end :].lstrip()[:1].isupper()  # "Will Smith"
+    is_plain = first in plain_openers or (is_stop_word and first.istitle() and not starts_a_name)
+    if is_plain and _opens(source[: run[0].start]) and not opens:
+        return stretch[0].lower() + stretch[1:]
+    return stretch
+
+
+def _is_latin_letter(character: str) -> bool:
+    return unicodedata.normalize("NFD", character)[0] in ascii_lowercase
 
 
 def _group_words(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> list[tuple[int, ...]]:
@@ -71,7 +91,13 @@ def _opens(before: str) -> bool:
     return not before.strip(f" {_QUOTES}'‘(")
 
 
-def _needs_space(text: str, stretch: str) -> bool:
+def _ends_a_sentence(text: str, sources: Sequence[str]) -> bool:
+    """A word that a source goes on after, stop and all, is an abbreviation."""
+    last = _LAST_WORD.search(text)
+    return last is not None and not any(last[0] in source[:-1] for source in sources)
+
+
+def _needs_space(text: str, stretch: str, sources: str) -> bool:
     if not text or not stretch or _JOINS_RIGHT.search(text):
         return False
     is_quoting = sum(map(text.count, _QUOTES)) % 2 == 1
@@ -79,6 +105,10 @@ def _needs_space(text: str, stretch: str) -> bool:
         return False
     if text[-1] in "'’" and _CLITIC.match(stretch):
         return False
+    if stretch[0] == "-" and stretch[1:2].isdigit() and f" {stretch}" in sources:  # a minus sign
+        return True
+    if re.search(r"\b(?:19|20)\d\d[.,:]$", text) and stretch[0].isdigit():  # a year, and then another number
+        return True
     # "2.4", "10:30" and "1,200" come as three words each.
     is_number = re.search(r"\d[.:]$", text) and stretch[0].isdigit()
     is_thousands = re.search(r"\d,$", text) and re.match(r"\d{3}\b", stretch)

@@ -12,6 +12,8 @@ from spacy_fusion_train.data.records import Article, Row
 
 Characters = tuple[int, int]
 
+_MAX_UNFOUND_SHARE = 0.1
+
 
 @dataclass(frozen=True)
 class PronounChoice:
@@ -39,15 +41,15 @@ def read_labelled(path: Path) -> Iterator[Labelled]:
         yield from read_corpus([path])
         return
     with open_bytes(path) as stream:
-        for number, line in numbered_lines(stream):
+        for position, (number, line) in enumerate(numbered_lines(stream)):
             place = f"{path}, line {number}"
             fields = parse_row(line, place)
-            if number == 1 and fields.keys().isdisjoint(("Pronoun", "clusters")):
+            if position == 0 and fields.keys().isdisjoint(("Pronoun", "clusters")):
                 yield from read_corpus([path])
                 return
             try:
                 example = _gap(fields) if "Pronoun" in fields else _gum(fields)
-            except (KeyError, IndexError, TypeError, ValueError) as error:
+            except (LookupError, AttributeError, OverflowError, TypeError, ValueError) as error:
                 raise InputError(f"{place} is not a row of GAP or GUM ({describe(error)}); mend it.") from error
             yield example
 
@@ -59,7 +61,13 @@ def _gap(fields: Mapping[str, Any]) -> PronounChoice:
             raise ValueError(f"{name} is not at its offset")
         return start, start + len(fields[name])
 
-    right = next((name for name in "AB" if fields[f"{name}-coref"]), None)
+    def is_right(name: str) -> bool:
+        label = str(fields[f"{name}-coref"]).strip().lower()  # GAP's own files spell them TRUE and FALSE
+        if label not in ("true", "false", "1", "0"):
+            raise ValueError(f"{name}-coref is neither true nor false")
+        return label in ("true", "1")
+
+    right = next(filter(is_right, "AB"), None)
     wrong = tuple(located(name) for name in "AB" if name != right)
     return PronounChoice(fields["Text"], located("Pronoun")[0], located(right) if right else None, wrong)
 
@@ -75,6 +83,9 @@ def _gum(fields: Mapping[str, Any]) -> ClusteredText:
             # A token may be spelt unlike the text, as when a contraction is split into whole words.
             start, position = (position, position) if start < 0 else (start, start + len(token))
             offsets[-1].append((start, position))
+    spans = [span for line in offsets for span in line]
+    if sum(start == end for start, end in spans) > _MAX_UNFOUND_SHARE * len(spans):
+        raise ValueError("its tokens are not those of its document")
     clusters = tuple(
         tuple((offsets[line][first][0], offsets[line][end - 1][1]) for line, first, end in cluster["mentions"])
         for cluster in fields["clusters"]

@@ -1,6 +1,7 @@
 """The sentence fusion files of Lebanoff et al. (2020), as cased, running text."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from spacy_fusion.read.layout import find_blocks
 from spacy_fusion.records import Chain, Mention
 from spacy_fusion_train.data.detokenise import Truecaser, detokenise, detokenise_with_offsets
 from spacy_fusion_train.data.records import Row
+
+logger = logging.getLogger(__name__)
 
 _COLUMNS = ("article_sents", "summary_sent", "article_id", "sent_2_start_token_idx")
 _CHAINS = "coref_chains"
@@ -30,9 +33,14 @@ class _Tokenised:
 def read_tsv(path: Path) -> list[Row]:
     # The files have no quoting, and a token may hold a non-breaking space: split on tab and space only.
     header, *lines = [line.split("\t") for line in re.split(r"\r\n|\r|\n", read_text(path))]
+    if all(map(_is_quoted, header)):  # saved with every cell in quotes
+        header, *lines = [list(map(_unquoted, cells)) for cells in (header, *lines)]
     header = [name.strip().lower() for name in header]
     if missing := [column for column in _COLUMNS if column not in header]:
         raise InputError(f"{path} has no column {missing[0]!r}; its first line must name {', '.join(_COLUMNS)}.")
+
+    if _CHAINS not in header:
+        logger.warning("%s has no column %s, so its chains will be found from the text.", path, _CHAINS)
 
     tokenised = []
     for number, cells in enumerate(lines, start=2):
@@ -40,17 +48,19 @@ def read_tsv(path: Path) -> list[Row]:
         if "".join(cells[len(header) :]).strip():
             raise InputError(f"{place} has more cells than the header; remove the tab inside its text.")
         if "".join(cells).strip():
+            if missing := [name for name in header[len(cells) :] if name in (*_COLUMNS, _CHAINS)]:
+                raise InputError(f"{place} has fewer cells than the header, and no {missing[0]}; mend or remove it.")
             tokenised.append(_parse_line(dict(zip(header, cells, strict=False)), place))
     truecaser = Truecaser(source for line in tokenised for source in line.sources)
     return [_row(line, truecaser) for line in tokenised]
 
 
 def _parse_line(cells: Mapping[str, str], place: str) -> _Tokenised:
+    source, target, article, second_start = (cells[name].strip(" ") for name in _COLUMNS)
     try:
-        source, target, article, second_start = (cells[name].strip(" ") for name in _COLUMNS)
-        tokens, split = source.split(" "), int(second_start)
-    except (KeyError, ValueError) as error:
-        raise InputError(f"{place} does not match the header; mend or remove it.") from error
+        tokens, split = source.split(" "), int(second_start.removesuffix(".0"))
+    except ValueError as error:
+        raise InputError(f"{place}: sent_2_start_token_idx must be a whole number, not {second_start!r}.") from error
     if not 0 < split < len(tokens):
         raise InputError(f"{place}: sent_2_start_token_idx is outside the source; mend it.")
     if not target:
@@ -60,8 +70,7 @@ def _parse_line(cells: Mapping[str, str], place: str) -> _Tokenised:
 
 
 def _parse_chains(cell: str, length: int, place: str) -> list[TokenChain]:
-    if cell.startswith('"'):  # a spreadsheet quotes a cell that holds quotes
-        cell = cell[1:-1].replace('""', '"')
+    cell = _unquoted(cell)  # a spreadsheet quotes a cell that holds quotes
     try:
         chains = [[(span["start"], span["end"]) for span in chain] for chain in json.loads(cell).values()]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -71,6 +80,14 @@ def _parse_chains(cell: str, length: int, place: str) -> list[TokenChain]:
         if type(start) is not int or type(end) is not int or not 0 <= start < end <= length:
             raise InputError(f"{place}: a chain points outside the text: {start} to {end} of {length} tokens.")
     return chains
+
+
+def _is_quoted(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == cell[-1] == '"'
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell
 
 
 def _row(line: _Tokenised, truecaser: Truecaser) -> Row:

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.annotate.poc.phrases import PRONOUNS, THIRD_PERSON, Phrase
+from spacy_fusion.chains import chains_among
 from spacy_fusion.errors import InputError
 from spacy_fusion.jobs import Document
 from spacy_fusion.loader import Loader
@@ -56,6 +57,8 @@ def _tallies(counts: Sequence[Counts]) -> dict[str, list[Tally]]:
 def _count(text: Labelled, loader: Loader) -> dict[str, Counts]:
     if isinstance(text, Row) and text.chains is not None:
         return _count_row(text, text.chains, loader)
+    if isinstance(text, Row):
+        raise InputError(f"The row of {text.article} has no chains to score against; label or remove it.")
     if not isinstance(text, PronounChoice | ClusteredText):
         raise InputError("Links are scored on rows with chains, on GAP or on GUM; name such a file.")
     passage = read_document(Document("0", text.text), loader)
@@ -78,6 +81,8 @@ def _count_row(row: Row, labelled_chains: Sequence[Chain], loader: Loader) -> di
         word = "".join(words(passage.sentences[head[0]].text[head[1] :])[:1])
         return PRONOUNS.get(word) in THIRD_PERSON
 
+    # A source with no words is not among the sentences, so the labels are numbered afresh.
+    labelled_chains = chains_among(labelled_chains, passage.sentences, [int(one.doc) for one in passage.sentences])
     labelled, found = _links(passage, labelled_chains), _links(passage, chains)
     sure = with_a_pronoun(_links(passage, (one for one in chains if one.confidence >= loader.ranker().thresholds.sure)))
     labelled_pronouns = {head for link in labelled for head in link if is_pronoun(head)}
