@@ -27,7 +27,8 @@ def phrase(head: Word) -> list[Word]:
     """A clause whole; anything else without the clauses and appositions that are events of their own."""
     if _is_clause(head):
         return head.subtree()
-    return head.subtree(without=_stands_alone)
+    words = head.subtree(without=_stands_alone)
+    return words[:-1] if words[-1].dep == "cc" else words  # what followed the "and" was a clause
 
 
 def noun_phrase(noun: Word, without: tuple[str, ...] = ("cc", "conj")) -> list[Word]:

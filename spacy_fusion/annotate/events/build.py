@@ -12,7 +12,6 @@ from spacy_fusion.words import STOP_WORDS, has_words, words
 
 Pair = tuple[int, int]
 
-_NAMES_NOTHING = STOP_WORDS | NEGATIONS | MODALS | REPORTING_VERBS
 _SHORT_NODE = 3  # content words; two longer nodes must share two
 
 
@@ -96,10 +95,16 @@ def _coreferent_pairs(nodes: Sequence[Node], chains: Iterable[Chain]) -> Iterato
 
 
 def _entity_pairs(nodes: Sequence[Node]) -> Iterator[Pair]:
-    contents = [{word for word in words(node.text) if len(word) > 1} - _NAMES_NOTHING for node in nodes]
+    contents = list(map(_naming_words, nodes))
     for (place, one), (other_place, other) in combinations(enumerate(contents), 2):
         if len(one & other) >= (2 if min(len(one), len(other)) > _SHORT_NODE else 1):
             yield place, other_place
+
+
+def _naming_words(node: Node) -> set[str]:
+    """That two things "would" happen, or were "said", does not join them; nor does the 3 of "6-3" and "3-0"."""
+    naming = {word for word in words(node.text) if len(word) > 1} - STOP_WORDS - NEGATIONS
+    return naming - MODALS - REPORTING_VERBS if node.is_predicate else naming
 
 
 def _join_both_ways(kinds: dict[Pair, EdgeKind], pairs: Iterable[Pair], kind: EdgeKind) -> None:

@@ -9,7 +9,7 @@ from spacy_fusion.annotate.events.arguments import (
     phrase,
     subject_of,
 )
-from spacy_fusion.annotate.events.predicates import PREPOSITIONS, heads_event, predicate_words, verb_chain
+from spacy_fusion.annotate.events.predicates import heads_event, predicate_words, verb_chain
 from spacy_fusion.annotate.events.tree import Tree, Word
 from spacy_fusion.graph import Event, Part
 
@@ -38,7 +38,7 @@ def _clause(verb: Word, tree: Tree) -> Event | None:
 def _is_governed(word: Word, verb: Word) -> bool:
     """The "to" of "moved to Rome" goes with the verb, so that "Rome" can merge with another "Rome"."""
     last = verb_chain(verb)[-1]
-    return word.dep in PREPOSITIONS and word.head is last and word.index > last.index and bool(word.first("pobj"))
+    return word.head is last and word.index > last.index and bool(word.first("pobj"))
 
 
 def _apposition(word: Word, tree: Tree) -> Event | None:

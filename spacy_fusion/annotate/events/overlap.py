@@ -88,9 +88,16 @@ def _keepers(events: Sequence[Event], clauses: Mapping[Part, Event]) -> dict[Eve
     keepers: dict[Event, Event] = {}
     for event in sorted(events, key=lambda event: (-len(_content(wording[event])), -len(wording[event]))):
         governs_clause = any(part in clauses for part in event.participants)
-        repeating = (longer for longer in keepers.values() if _repeats(wording[event], wording[longer]))
+        alike = (longer for longer in keepers.values() if _stance(longer) == _stance(event))
+        repeating = (longer for longer in alike if _repeats(wording[event], wording[longer]))
         keepers[event] = event if governs_clause else next(repeating, event)
     return keepers
+
+
+def _stance(event: Event) -> tuple[bool, bool]:
+    """Whether it is denied, and whether it is hedged: neither repeats a plain statement."""
+    is_denied = any(NEGATIONS.intersection(words(part.text)) for part in event.parts)
+    return is_denied, not MODALS.isdisjoint(words(event.predicate.text))
 
 
 def _content(wording: Sequence[str]) -> list[str]:
@@ -98,9 +105,7 @@ def _content(wording: Sequence[str]) -> list[str]:
 
 
 def _repeats(shorter: Sequence[str], longer: Sequence[str]) -> bool:
-    """Whether one event's content words run through the other's. A denial or a hedge is never a repeat."""
-    if any(marks.isdisjoint(shorter) != marks.isdisjoint(longer) for marks in (NEGATIONS, MODALS)):
-        return False
+    """Whether one event's content words run through the other's."""
     wanted, offered = _content(shorter), _content(longer)
     if len(wanted) < 2:
         return list(shorter) == list(longer)  # "she left" is no repeat of "he left Rome"
