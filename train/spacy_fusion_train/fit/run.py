@@ -11,6 +11,7 @@ from spacy_fusion.errors import OptionError
 from spacy_fusion.files import filling_folder
 from spacy_fusion.read.decode import open_bytes
 from spacy_fusion_train.fit.card import examples_seen, write_card
+from spacy_fusion_train.fit.checker import CheckerTask
 from spacy_fusion_train.fit.checkpoint import Checkpoint, Progress
 from spacy_fusion_train.fit.links import LinksTask
 from spacy_fusion_train.fit.loop import make_accelerator, train
@@ -60,6 +61,8 @@ def fit(recipe: Recipe, output: Path, *, data_folder: Path, command: str) -> Pro
 def _make_task(recipe: Recipe, data_folder: Path) -> Task[Any]:
     if recipe.task == "selector":
         return SelectorTask(recipe, data_folder)
+    if recipe.task == "checker":
+        return CheckerTask(recipe, data_folder)
     if recipe.task == "links":
         return LinksTask(recipe, data_folder)
     if recipe.model.family == "seq2seq":
