@@ -1,14 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# For `make data`, `make weights` and `make table1`: the corpora that docs/training.md lists, and cpu or gpu.
+# For training: the corpora that docs/training.md lists, and cpu, gpu or gpu-adapter.
 DATA ?= data
 PROFILE ?= cpu
-# Options for Table 1, such as --sample 1000.
+# Options for the tables, such as --sample 1000 or --device cuda.
 TABLE ?=
 FIT := $(BIN)/spacy-fusion-train fit --profile $(PROFILE)
 
-.PHONY: run test lint setup data weights table1
+.PHONY: run test lint setup data weights table1 table2
 
 run: $(VENV)/installed
 	@$(BIN)/spacy-fusion download --fuser default
@@ -33,13 +33,17 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	@touch $@
 
 data: $(VENV)/installed
-	$(BIN)/spacy-fusion-train mine $(DATA)/cnn/train-*.jsonl.gz --max-sources 3 \
+	$(BIN)/spacy-fusion-train mine $(DATA)/cnn/train-*.jsonl.gz --max-sources 3 --chains \
 		--output runs/data/cnn.jsonl --held-out runs/data/cnn-dev.jsonl --held-out-share 0.01
 	$(BIN)/spacy-fusion-train mine $(DATA)/fusion/cnndm-val.tsv.gz \
 		--exclude $(DATA)/fusion/poc-test.tsv.gz --exclude $(DATA)/cnn/val.jsonl.gz \
 		--output runs/data/cnndm.jsonl --held-out runs/data/cnndm-dev.jsonl
 	$(BIN)/spacy-fusion-train mine $(DATA)/fusion/wikisplit-train.jsonl.gz --tokenised \
 		--output runs/data/wikisplit.jsonl
+	$(BIN)/spacy-fusion-train corrupt runs/data/cnndm.jsonl --extra runs/data/cnn.jsonl --extra-rows 30000 \
+		--output runs/data/claims.jsonl
+	$(BIN)/spacy-fusion-train corrupt runs/data/cnndm-dev.jsonl --output runs/data/claims-dev.jsonl
+	$(BIN)/spacy-fusion-train corrupt $(DATA)/fusion/cnndm-test.tsv.gz --output runs/data/claims-test.jsonl
 	ln -sfn $(abspath $(DATA)) runs/data/corpora
 
 weights: data
@@ -55,3 +59,10 @@ endif
 		$(FIT) $$recipe --data runs/data --output runs/$$recipe || exit; \
 	done
 	$(BIN)/spacy-fusion-train table1 --data $(DATA) --outputs runs/outputs $(TABLE)
+
+table2: data
+	for recipe in factcc factcc-prefix pointer-generator bert-lstm bertsumabs event-graph \
+			event-graph-no-kl event-graph-no-flow event-graph-no-graph-attention; do \
+		$(FIT) $$recipe --data runs/data --output runs/$$recipe || exit; \
+	done
+	$(BIN)/spacy-fusion-train table2 --data $(DATA) --outputs runs/outputs $(TABLE)

@@ -1,7 +1,7 @@
 """AllenNLP's OpenIE and coreference predictions, checked against the text and turned into events and chains."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from numbers import Integral
@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 from spacy_fusion.chains import tidied_chains
 from spacy_fusion.errors import InputError
 from spacy_fusion.graph import Event, Part
-from spacy_fusion.records import Chain, Mention
+from spacy_fusion.records import Chain, Mention, Sentence
 from spacy_fusion.words import has_words, tidy
 
 # Where a token lies in the texts; None for one that is only white space.
@@ -43,10 +43,27 @@ def tidied_events(events: Iterable[Event], texts: Sequence[str]) -> tuple[Event,
     def moved(part: Part) -> Part:
         return Part(tidy(part.text), tidied_chains([Chain(part.spans)], texts)[0].mentions)
 
-    return tuple(
-        Event(event.subject and moved(event.subject), moved(event.predicate), tuple(map(moved, event.arguments)))
-        for event in events
-    )
+    return tuple(_changed(event, moved) for event in events)
+
+
+def events_among(events: Iterable[Event], sentences: Sequence[Sentence]) -> list[Event]:
+    """Events of the texts given to `fuse`, made to index the tidied `sentences`, which lack the blank ones."""
+    places = {int(sentence.doc): (place, sentence.start) for place, sentence in enumerate(sentences)}
+
+    def moved(part: Part) -> Part:
+        spans = (
+            Mention(place, one.start - shift, one.end - shift)
+            for one in part.spans
+            for place, shift in [places[one.source]]
+        )
+        return Part(part.text, tuple(spans))
+
+    among = (event for event in events if all(one.source in places for part in event.parts for one in part.spans))
+    return list(tidied_events((_changed(event, moved) for event in among), [one.original for one in sentences]))
+
+
+def _changed(event: Event, change: Callable[[Part], Part]) -> Event:
+    return Event(event.subject and change(event.subject), change(event.predicate), tuple(map(change, event.arguments)))
 
 
 def _events(predictions: object, texts: Sequence[str]) -> tuple[Event, ...]:

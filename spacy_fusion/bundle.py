@@ -9,6 +9,7 @@ from spacy_fusion.settings import Settings
 SELECTOR = "selector"
 _PARSER = "parser"
 _RANKER = "links"
+_CHECKER = "checker"
 
 
 def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
@@ -18,7 +19,10 @@ def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
         if loader.needs_ranker(settings):
             loader.ranker().save(partial / _RANKER, with_vectors=True)
             loader.entity_recognizer().to_disk(partial / _RANKER / ENTITIES)
+        if settings.rewrite and settings.alpha:
+            loader.checker("cpu").save(partial / _CHECKER)
 
 
 def bundle_loader(folder: Path) -> Loader:
-    return Loader(folder / _PARSER, folder / _RANKER) if (folder / _RANKER).is_dir() else Loader(folder / _PARSER)
+    saved = {"ranker_folder": folder / _RANKER, "checker_folder": folder / _CHECKER}
+    return Loader(folder / _PARSER, **{name: path for name, path in saved.items() if path.is_dir()})

@@ -16,7 +16,9 @@ from spacy_fusion.jobs import Job, fusion_job
 from spacy_fusion.models.shipped import SHIPPED_FUSERS
 from spacy_fusion.read.inputs import STDIN, document_jobs, fusion_jobs
 from spacy_fusion.records import Summary
+from spacy_fusion.render.explanation import render_explanations
 from spacy_fusion.render.json import render_json
+from spacy_fusion.render.page import render_page
 from spacy_fusion.render.text import printable, render_text
 from spacy_fusion.settings import Settings
 from spacy_fusion.terminal import FAILED, make_app, run, say
@@ -29,9 +31,18 @@ class Format(StrEnum):
     JSON = "json"
 
 
+class PageFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    HTML = "html"
+
+
 FuserName = Annotated[
-    str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, concat, random, or a trained folder.")
+    str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, event-graph, concat, random, or a folder.")
 ]
+Sentences = Annotated[list[str] | None, Argument(help="Two to four sentences, each in quotes.")]
+Rows = Annotated[Path | None, Option("--input", help='JSONL of {"sources": [...]} rows; - is stdin.')]
+Alpha = Annotated[float, Option(help="Above 0, the papers' fusers use faithful beam search with this weight.")]
 NoCheck = Annotated[bool, Option("--no-check", help="Keep a rewrite even if it brings in a name or number.")]
 Cite = Annotated[bool, Option("--cite", help="In text, show each sentence's sources under it.")]
 OutputFormat = Annotated[Format, Option("--format", help="json gives one result a line, with citations.")]
@@ -56,9 +67,13 @@ def summarize(
     device: Device = "cpu",
     batch_size: BatchSize = 8,
     output: Output = None,
+    alpha: Alpha = 0.0,
+    explain: Annotated[bool, Option("--explain", help="Add what the command `explain` shows.")] = False,
 ) -> None:
     """Summarize each document."""
-    settings = Settings(sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size)
+    settings = Settings(
+        sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, alpha, explain
+    )
     paths = files or [STDIN]
     _check_paths(paths, output)
     has_many, jobs = document_jobs(paths, text_field)
@@ -67,8 +82,8 @@ def summarize(
 
 @app.command()
 def fuse(
-    sentences: Annotated[list[str] | None, Argument(help="Two to four sentences, each in quotes.")] = None,
-    rows: Annotated[Path | None, Option("--input", help='JSONL of {"sources": [...]} rows; - is stdin.')] = None,
+    sentences: Sentences = None,
+    rows: Rows = None,
     fuser: FuserName = "default",
     no_check: NoCheck = False,
     cite: Cite = False,
@@ -76,14 +91,27 @@ def fuse(
     device: Device = "cpu",
     batch_size: BatchSize = 8,
     output: Output = None,
+    alpha: Alpha = 0.0,
 ) -> None:
     """Rewrite two to four sentences as one."""
-    if bool(sentences) == (rows is not None):
-        raise OptionError("Give either two to four sentences, each in quotes, or --input ROWS.jsonl.")
-    settings = Settings(check=not no_check, fuser=fuser, device=device, batch_size=batch_size)
-    _check_paths([rows] if rows else [], output)
-    jobs = fusion_jobs(rows) if rows else [fusion_job(sentences)]
-    _report(jobs, settings, output, output_format, cite=cite, has_many=rows is not None)
+    settings = Settings(check=not no_check, fuser=fuser, device=device, batch_size=batch_size, alpha=alpha)
+    _report(_fusion_jobs(sentences, rows, output), settings, output, output_format, cite=cite, has_many=bool(rows))
+
+
+@app.command()
+def explain(
+    sentences: Sentences = None,
+    rows: Rows = None,
+    fuser: FuserName = "default",
+    no_check: NoCheck = False,
+    output_format: Annotated[PageFormat, Option("--format", help="html draws the graph.")] = PageFormat.TEXT,
+    device: Device = "cpu",
+    output: Output = None,
+    alpha: Alpha = 0.0,
+) -> None:
+    """Fuse, and show the correspondences, event graph and candidates."""
+    settings = Settings(check=not no_check, fuser=fuser, device=device, alpha=alpha, explain=True)
+    _report(_fusion_jobs(sentences, rows, output), settings, output, output_format, cite=False, has_many=bool(rows))
 
 
 @app.command()
@@ -97,6 +125,13 @@ def download(
         check_names(settings := Settings(fuser=name))
         Loader().load_all(settings)  # loading, not only fetching, shows that the files are whole
     say("The models are ready.")
+
+
+def _fusion_jobs(sentences: list[str] | None, rows: Path | None, output: Path | None) -> Iterable[Job]:
+    if bool(sentences) == (rows is not None):
+        raise OptionError("Give either two to four sentences, each in quotes, or --input ROWS.jsonl.")
+    _check_paths([rows] if rows else [], output)
+    return fusion_jobs(rows) if rows else [fusion_job(sentences)]
 
 
 def _check_paths(paths: Iterable[Path], output: Path | None) -> None:
@@ -118,7 +153,7 @@ def _report(
     jobs: Iterable[Job],
     settings: Settings,
     output: Path | None,
-    output_format: Format,
+    output_format: Format | PageFormat,
     *,
     cite: bool,
     has_many: bool,
@@ -128,6 +163,7 @@ def _report(
 
     check_names(settings)
     results = failures = 0
+    for_page = []
     # A bar would tangle with results that go to the same terminal.
     has_bar = has_many and sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     with _opened(output) as stream:
@@ -136,14 +172,19 @@ def _report(
                 raise InputError(summary.error)
             results += 1
             failures += summary.error is not None
-            is_json = output_format is Format.JSON
-            print(
-                render_json(summary) if is_json else render_text(summary, cite=cite, labelled=has_many),
-                file=stream,
-                flush=True,
-            )
-            for remark in _remarks(summary, has_many, with_fallbacks=not is_json and not cite):
+            if output_format == "html":
+                for_page.append(summary)
+            elif output_format == "json":
+                print(render_json(summary), file=stream, flush=True)
+            elif settings.explain:
+                heading = f"== {printable(summary.id)}\n" if has_many else ""
+                print(heading + render_explanations(summary), file=stream, flush=True)
+            else:
+                print(render_text(summary, cite=cite, labelled=has_many), file=stream, flush=True)
+            for remark in _remarks(summary, has_many, with_fallbacks=output_format == "text" and not cite):
                 tqdm.write(printable(remark), file=sys.stderr)
+        if output_format == "html":
+            print(render_page(for_page), file=stream)
         if output is not None and results == failures > 0:
             raise InputError(f"Every row failed, so {output} was not written.")
     if not results:

@@ -58,9 +58,13 @@ def make_sentence_fusion(
     selector: str,
     device: str,
     batch_size: int,
+    alpha: float,
+    explain: bool,
     attribute: str | None,
 ) -> "SentenceFusion":
-    settings = Settings(max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size)
+    settings = Settings(
+        max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain
+    )
     # `spacy package` finds plugins by a top_level.txt, which only setuptools writes.
     requirements = nlp.meta.setdefault("requirements", [])
     if not any(requirement.startswith("spacy-fusion") for requirement in requirements):

@@ -1,37 +1,21 @@
 """The order of the stages: read, annotate, select, fuse, verify. Every front end runs its jobs here."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress, islice
 
 from spacy_fusion.annotate.passage import Passage
+from spacy_fusion.group import Group
 from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob
 from spacy_fusion.loader import Loader
 from spacy_fusion.models.device import avoid_fork_hang
 from spacy_fusion.passages import read_document, read_excerpt
-from spacy_fusion.protocols import Fuser, ParsingFuser
-from spacy_fusion.records import Notice, Request, Sentence, Summary, SummarySentence, verbatim
+from spacy_fusion.records import Notice, Proposal, Sentence, Summary, SummarySentence, verbatim
 from spacy_fusion.select.budget import Budget
 from spacy_fusion.select.draft import Draft, Pick
 from spacy_fusion.settings import Settings
-from spacy_fusion.verify.choose import Refusal, choose
+from spacy_fusion.verify.choose import Refusal, checked, choose
 from spacy_fusion.words import has_words
-
-
-@dataclass(frozen=True)
-class Group:
-    """The sources of one rewrite."""
-
-    passage: Passage
-    sentences: Sequence[Sentence]
-    max_words: int | None = None
-
-    def request(self, fuser: Fuser) -> Request:
-        request = Request(tuple(sentence.text for sentence in self.sentences), self.max_words)
-        if not isinstance(fuser, ParsingFuser):
-            return request
-        chains = self.passage.chains(self.sentences) if fuser.reads_chains else ()
-        return replace(request, chains=chains, plain_openers=self.passage.plain_openers(self.sentences))
 
 
 class Engine:
@@ -78,15 +62,15 @@ class Engine:
             for draft, pick in picks:
                 first = pick.candidate.sentences[0]
                 result = next(rewrites) if pick.rewrite else verbatim(first)
-                draft.accept(pick, verbatim(first, result.reason) if isinstance(result, Refusal) else result)
+                draft.accept(pick, _kept(first, result) if isinstance(result, Refusal) else result)
             unfinished = list(dict.fromkeys(draft for draft, _ in picks))
         return [
-            Summary(job.id, draft.sentences(), (*found, *draft.notices))
-            for job, draft, found in zip(jobs, drafts, notices, strict=True)
+            self._explained(Summary(job.id, draft.sentences(), (*found, *draft.notices)), passages.values())
+            for job, (draft, passages), found in zip(jobs, drafts.items(), notices, strict=True)
         ]
 
     def _fuse(self, jobs: Sequence[FusionJob]) -> list[Summary]:
-        passages = [read_excerpt(job.sentences, job.chains, self._loader) for job in jobs]
+        passages = [read_excerpt(job.sentences, job.chains, self._loader, job.events) for job in jobs]
         groups = [Group(passage, passage.sentences, self._settings.max_words) for passage in passages]
         # Blank sources can leave one sentence with nothing to fuse. A job of one asks for compression.
         are_rewritten = [
@@ -94,10 +78,23 @@ class Engine:
             for job, group in zip(jobs, groups, strict=True)
         ]
         rewrites = iter(self._rewrite_twice(list(compress(groups, are_rewritten))))
-        return [
+        summaries = (
             _fusion_summary(job, group.sentences, next(rewrites) if rewrite else None, group.max_words)
             for job, group, rewrite in zip(jobs, groups, are_rewritten, strict=True)
-        ]
+        )
+        return [self._explained(summary, [passage]) for summary, passage in zip(summaries, passages, strict=True)]
+
+    def _explained(self, summary: Summary, passages: Iterable[Passage]) -> Summary:
+        """A sentence that no fuser saw still has its events."""
+        if not self._settings.explain:
+            return summary
+        groups = {(one.doc, one.start): Group(passage, [one]) for passage in passages for one in passage.sentences}
+
+        def explained(sentence: SummarySentence) -> SummarySentence:
+            group = groups[sentence.sources[0].doc, sentence.sources[0].start]
+            return replace(sentence, explanation=sentence.explanation or group.explanation())
+
+        return replace(summary, sentences=tuple(map(explained, summary.sentences)))
 
     def _rewrite_twice(self, groups: Sequence[Group]) -> list[SummarySentence | Refusal]:
         """A summary can pick other sentences after a refusal. `fuse` cannot, so it asks again."""
@@ -115,10 +112,20 @@ class Engine:
         requests = [replace(group.request(fuser), is_retry=is_retry) for group in groups]
         proposals = fuser.propose(requests, batch_size=self._settings.batch_size)
         parser = self._loader.parser() if self._settings.check else None
-        return [
-            choose(proposed, group.sentences, max_words=group.max_words, parser=parser)
-            for proposed, group in zip(proposals, groups, strict=True)
-        ]
+
+        def chosen(proposed: Sequence[Proposal], group: Group) -> SummarySentence | Refusal:
+            result = choose(proposed, group.sentences, max_words=group.max_words, parser=parser)
+            if not self._settings.explain:
+                return result
+            return replace(result, explanation=group.explanation(checked(proposed, group.sources, parser)))
+
+        return list(map(chosen, proposals, groups))
+
+
+def _kept(sentence: Sentence, refusal: Refusal | None) -> SummarySentence:
+    if refusal is None:
+        return verbatim(sentence)
+    return replace(verbatim(sentence, refusal.reason), explanation=refusal.explanation)
 
 
 def _empty_notice(name: str, text: str) -> Notice:
@@ -145,7 +152,7 @@ def _fusion_summary(
     if isinstance(result, SummarySentence):
         written: tuple[SummarySentence, ...] = (result,)
     else:
-        written = tuple(verbatim(sentence, result.reason if result else None) for sentence in group)
+        written = tuple(_kept(sentence, result) for sentence in group)
     cited = {source.doc for sentence in written for source in sentence.sources}
     notices = [
         Notice("source-unused", f"The result takes nothing from source {position} that another lacks.")

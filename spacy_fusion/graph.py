@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from spacy_fusion.records import Mention
+from spacy_fusion.spans import Mention
 
 EdgeKind = Literal["predicate", "entity", "coreference"]
 

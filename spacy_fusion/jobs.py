@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from spacy_fusion.allennlp import read_allennlp
 from spacy_fusion.chains import read_chains
 from spacy_fusion.errors import InputError
+from spacy_fusion.graph import Event
 from spacy_fusion.records import Chain
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class FusionJob:
     id: str
     sentences: tuple[str, ...]
     chains: tuple[Chain, ...] | None = None
+    events: tuple[Event, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,12 +69,13 @@ def merge_job(documents: Any, job_id: str = "0") -> SummaryJob:
     return SummaryJob(job_id, tuple(parts))
 
 
-def fusion_job(sentences: Any, job_id: str = "0", chains: Any = None) -> FusionJob:
+def fusion_job(sentences: Any, job_id: str = "0", chains: Any = None, allennlp: Any = None) -> FusionJob:
     if not _is_list(sentences) or not all(isinstance(sentence, str) for sentence in sentences):
         raise InputError(f"Fusing takes a list of sentences, each a string, not {_kind(sentences)}.")
     if not MIN_FUSED <= len(sentences) <= MAX_FUSED:
         raise InputError(f"Fusing takes two to four sentences, not {len(sentences)}; summarize a longer text.")
-    return FusionJob(job_id, tuple(sentences), read_chains(chains, sentences))
+    events, clusters = read_allennlp(allennlp, sentences)
+    return FusionJob(job_id, tuple(sentences), clusters if chains is None else read_chains(chains, sentences), events)
 
 
 def job_or_failure(job_id: str, make_job: Callable[..., Job], *arguments: Any) -> Job:

@@ -2,17 +2,22 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
 
 from spacy_fusion.annotate.poc.ranker import LinkRanker
+from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.registry import find_fuser, load_fuser
 from spacy_fusion.models.device import resolve_device
 from spacy_fusion.models.parser import default_parser, find_parser, load_entity_recognizer, load_parser
-from spacy_fusion.models.shipped import LINK_RANKER
+from spacy_fusion.models.shipped import LINK_RANKER, PREFIX_CHECKER
 from spacy_fusion.protocols import Fuser, ParsingFuser, Selector
 from spacy_fusion.select.registry import find_selector, load_selector
 from spacy_fusion.settings import Settings
+
+if TYPE_CHECKING:
+    from spacy_fusion.fuse.factcc.checker import Checker
 
 ENTITIES = "entities"  # in a saved link ranker's folder
 
@@ -28,20 +33,27 @@ def check_names(settings: Settings) -> None:
 
 
 class Loader:
-    """Loads each model on first use. A folder given here stands in for the default spaCy model or link ranker."""
+    """Loads each model on first use. A folder given here stands in for the one that we ship or fetch."""
 
-    def __init__(self, parser_folder: Path | None = None, ranker_folder: Path = LINK_RANKER) -> None:
+    def __init__(
+        self,
+        parser_folder: Path | None = None,
+        ranker_folder: Path = LINK_RANKER,
+        checker_folder: Path = PREFIX_CHECKER,
+    ) -> None:
         self._parser_folder = parser_folder
         self._ranker_folder = ranker_folder
+        self._checker_folder = checker_folder
+        self._checkers: dict[str, Checker] = {}
         self._parser: Language | None = None
         self._recognizer: Language | None = None
         self._ranker: LinkRanker | None = None
         self._selectors: dict[str, Selector] = {}
         self._fusers: dict[tuple[str, str], Fuser] = {}
 
-    def __reduce__(self) -> tuple[type["Loader"], tuple[Path | None, Path]]:
+    def __reduce__(self) -> tuple[type["Loader"], tuple[Path | None, Path, Path]]:
         # A worker process loads the weights from disk sooner than it would get them through a pipe.
-        return Loader, (self._parser_folder, self._ranker_folder)
+        return Loader, (self._parser_folder, self._ranker_folder, self._checker_folder)
 
     def load_all(self, settings: Settings) -> None:
         """Loading now reports damage now, and frees a saved folder to be moved."""
@@ -55,7 +67,8 @@ class Loader:
 
     def needs_ranker(self, settings: Settings) -> bool:
         """Loads the fuser to ask it."""
-        return settings.rewrite and isinstance(fuser := self.fuser(settings), ParsingFuser) and fuser.reads_chains
+        fuser = self.fuser(settings) if settings.rewrite else None
+        return settings.explain or (isinstance(fuser, ParsingFuser) and fuser.reads_chains)
 
     def parser(self) -> Language:
         if self._parser is None:
@@ -81,7 +94,26 @@ class Loader:
             self._selectors[name] = load_selector(name)
         return self._selectors[name]
 
+    def checker(self, device: str) -> "Checker":
+        from spacy_fusion.fuse.factcc.checker import load_checker
+
+        if device not in self._checkers:
+            self._checkers[device] = load_checker(self._checker_folder, device)
+        return self._checkers[device]
+
     def fuser(self, settings: Settings) -> Fuser:
+        fuser = self._plain_fuser(settings)
+        if not settings.alpha:
+            return fuser
+        from spacy_fusion.fuse.uncased.fuser import UncasedFuser
+
+        if not isinstance(fuser, UncasedFuser):
+            raise OptionError(
+                "alpha applies only to the papers' fusers, such as event-graph; choose one, or set it to 0."
+            )
+        return fuser.with_faithful_search(self.checker(str(fuser.model.device)), settings.alpha)
+
+    def _plain_fuser(self, settings: Settings) -> Fuser:
         if isinstance(settings.fuser, Fuser):
             return settings.fuser
         key = (os.fspath(settings.fuser), settings.device)

@@ -7,6 +7,7 @@ from spacy_fusion.annotate.mentions import find_mentions
 from spacy_fusion.annotate.parse import Parse
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.annotate.vectors import sentence_vectors
+from spacy_fusion.graph import Event
 from spacy_fusion.jobs import Document
 from spacy_fusion.loader import Loader
 from spacy_fusion.read.sentences import split_sentences, whole_sentence
@@ -30,7 +31,9 @@ def read_document(document: Document, loader: Loader) -> Passage:
     return Passage(sentences, parse, loader, document.chains, is_excerpt=False)
 
 
-def read_excerpt(texts: Sequence[str], chains: Sequence[Chain] | None, loader: Loader) -> Passage:
+def read_excerpt(
+    texts: Sequence[str], chains: Sequence[Chain] | None, loader: Loader, events: Sequence[Event] | None = None
+) -> Passage:
     """Each text is one sentence, and a document of its own named by its position. A blank one is left out."""
     sentences = [whole_sentence(text, str(position)) for position, text in enumerate(texts) if has_words(text)]
-    return Passage(sentences, None, loader, chains, is_excerpt=True)
+    return Passage(sentences, None, loader, chains, events, is_excerpt=True)

@@ -40,3 +40,9 @@ class ParsingFuser(Fuser, Protocol):
 
     @property
     def reads_chains(self) -> bool: ...
+
+
+@runtime_checkable
+class GraphFuser(ParsingFuser, Protocol):
+    @property
+    def reads_graph(self) -> bool: ...

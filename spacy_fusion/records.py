@@ -8,10 +8,15 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from spacy_fusion.errors import OptionError
+from spacy_fusion.explanation import Explanation
+from spacy_fusion.graph import EventGraph
+from spacy_fusion.spans import Chain as Chain
+from spacy_fusion.spans import ChainKind as ChainKind
+from spacy_fusion.spans import Mention as Mention
 from spacy_fusion.words import content_stems, count_words, fact_terms
 
 Method = Literal["fused", "compressed", "verbatim"]
-ChainKind = Literal["nominal", "pronominal", "common-noun", "repetition", "event"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class SummarySentence:
         method: What the sentence really drew on, whatever was tried.
         support: A checking model's score; None where none ran.
         fallback: Why a rewrite was refused; None if none was.
+        explanation: Its sources' correspondences and event graph, and its rivals; None unless `explain` is set.
     """
 
     text: str
@@ -39,6 +45,18 @@ class SummarySentence:
     sources: tuple[Source, ...]
     support: float | None = None
     fallback: str | None = None
+    explanation: Explanation | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        result = vars(self) | {"sources": [asdict(source) for source in self.sources]}
+        del result["explanation"]
+        return result if self.explanation is None else result | {"explanation": self.explanation.to_dict()}
+
+    @classmethod
+    def from_dict(cls, result: Mapping[str, Any]) -> Self:
+        explanation = Explanation.from_dict(result["explanation"]) if "explanation" in result else None
+        sources = tuple(Source(**cited) for cited in result["sources"])
+        return cls(**{**result, "sources": sources, "explanation": explanation})
 
 
 @dataclass(frozen=True)
@@ -65,6 +83,14 @@ class Summary:
     def __str__(self) -> str:
         return self.text
 
+    def explain(self, format: Literal["text", "json", "html"] = "text") -> str:
+        """Each sentence's correspondences, event graph and candidates, as `spacy-fusion explain` prints them."""
+        from spacy_fusion.render import render_explained
+
+        if any(sentence.explanation is None for sentence in self.sentences):
+            raise OptionError("This summary was made without its explanations; make it with explain=True.")
+        return render_explained(self, format)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types, as `--format json` prints it."""
         if self.error is not None:
@@ -72,10 +98,7 @@ class Summary:
         return {
             "id": self.id,
             "summary_text": self.text,
-            "sentences": [
-                asdict(sentence) | {"sources": [asdict(source) for source in sentence.sources]}
-                for sentence in self.sentences
-            ],
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
             "conflicts": [],
             "warnings": [asdict(warning) for warning in self.warnings],
         }
@@ -85,10 +108,7 @@ class Summary:
         """The inverse of `to_dict`."""
         if "error" in result:
             return cls(result["id"], error=result["error"])
-        sentences = tuple(
-            SummarySentence(**{**sentence, "sources": tuple(Source(**cited) for cited in sentence["sources"])})
-            for sentence in result["sentences"]
-        )
+        sentences = tuple(map(SummarySentence.from_dict, result["sentences"]))
         return cls(result["id"], sentences, tuple(Notice(**warning) for warning in result["warnings"]))
 
 
@@ -149,24 +169,6 @@ class Candidate:
     score: float
 
 
-@dataclass(frozen=True, order=True)
-class Mention:
-    """Characters `start` to `end` of the text numbered `source`."""
-
-    source: int
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Chain:
-    """A point of correspondence: mentions of one thing or event. One that a user supplied has no `kind`."""
-
-    mentions: tuple[Mention, ...]
-    kind: ChainKind | None = None
-    confidence: float = 1.0
-
-
 @dataclass(frozen=True)
 class Request:
     """One to four sentences for a fuser to rewrite as one, within `max_words` if it can."""
@@ -177,6 +179,7 @@ class Request:
     # Filled in only for a `ParsingFuser`. The chains are best first, and index `sources`.
     chains: tuple[Chain, ...] = ()
     plain_openers: frozenset[str] = frozenset()  # first words of sources that are not names
+    graph: EventGraph | None = None  # only for one that reads it
 
 
 @dataclass(frozen=True)

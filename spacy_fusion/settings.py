@@ -1,5 +1,6 @@
 """The settings that every front end shares, checked in one place."""
 
+import math
 import os
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
@@ -24,6 +25,8 @@ class Settings:
     selector: str | os.PathLike[str] | Selector = "default"
     device: str = "cpu"
     batch_size: int = 8
+    alpha: float = 0.0
+    explain: bool = False
 
     def __post_init__(self) -> None:
         for name in ("max_sentences", "max_words", "batch_size"):
@@ -32,7 +35,8 @@ class Settings:
             self._require(name, is_unset or (_is_number(value, Integral) and value > 0), "a whole number above 0")
         is_share = self.ratio is None or (_is_number(self.ratio, Real) and 0 < self.ratio <= 1)
         self._require("ratio", is_share, "above 0 and at most 1")
-        for name in ("rewrite", "check"):
+        self._require("alpha", _is_number(self.alpha, Real) and 0 <= self.alpha < math.inf, "a number from 0 up")
+        for name in ("rewrite", "check", "explain"):
             self._require(name, isinstance(getattr(self, name), bool), "True or False")
         self._require("fuser", isinstance(self.fuser, str | os.PathLike | Fuser), "a name or a folder")
         self._require("selector", isinstance(self.selector, str | os.PathLike | Selector), "a name or a folder")

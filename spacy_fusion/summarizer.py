@@ -25,10 +25,12 @@ class Summarizer:
         ratio: The most words, as a share of the text's.
         rewrite: False gives source sentences verbatim, and loads no fuser.
         check: False keeps a rewrite even if it brings in a name or number.
-        fuser: "default", "trans-linking", "concat", "random", or a folder that `spacy-fusion-train fit` wrote.
+        fuser: "default", "trans-linking", "event-graph", "concat", "random", or a folder that `fit` wrote.
         selector: "default", "lead", or such a folder.
         device: Where the fuser runs: "cpu", "auto", or any torch device.
         batch_size: Documents read, and sentences rewritten, at a time.
+        alpha: Above 0, the papers' fusers use faithful beam search with this weight on its checker.
+        explain: Keep each sentence's correspondences, event graph and candidates, for `Summary.explain`.
     """
 
     def __init__(
@@ -43,8 +45,12 @@ class Summarizer:
         selector: str | os.PathLike[str] = "default",
         device: str = "cpu",
         batch_size: int = 8,
+        alpha: float = 0.0,
+        explain: bool = False,
     ) -> None:
-        self._settings = Settings(max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size)
+        self._settings = Settings(
+            max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain
+        )
         check_names(self._settings)
         self._loader = Loader()
 
@@ -60,14 +66,20 @@ class Summarizer:
         return self._engine(options).stream(jobs)
 
     def fuse(
-        self, sentences: Sequence[str], *, chains: Sequence[Sequence[Mapping[str, int]]] | None = None, **options: Any
+        self,
+        sentences: Sequence[str],
+        *,
+        chains: Sequence[Sequence[Mapping[str, int]]] | None = None,
+        allennlp: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> Summary:
         """Rewrite two to four sentences as one. With no safe rewrite, they come back with `fallback` set.
 
         Args:
             chains: Points of correspondence to use instead of ours, each a list of {"source", "start", "end"}.
+            allennlp: AllenNLP's output for the sentences, as {"openie": [...], "coref": {...}}, to use instead of ours.
         """
-        return self._engine(options).run([fusion_job(sentences, chains=chains)])[0]
+        return self._engine(options).run([fusion_job(sentences, chains=chains, allennlp=allennlp)])[0]
 
     def merge(self, documents: Mapping[str, str] | Sequence[Text], **options: Any) -> Summary:
         """One summary of several documents. Sentences of different documents are never fused."""

@@ -11,6 +11,7 @@ from transformers import pipeline
 import spacy_fusion_hf  # noqa: F401
 from spacy_fusion import OptionError, Summarizer
 from spacy_fusion.fuse.registry import load_fuser
+from spacy_fusion_train.evaluate.yuan import ABLATIONS
 from spacy_fusion_train.fit.card import examples_seen
 from spacy_fusion_train.fit.recipe import load_recipe, swept
 from spacy_fusion_train.fit.run import fit
@@ -32,6 +33,8 @@ def train(tiny_bert, tmp_path):
     def run(name, output, *, steps=2, device="cpu", **model):
         parts = [{"path": str(tmp_path / "rows.jsonl"), "repeat": 2}]
         training = {"steps": steps, "batch_size": 6, "learning_rate": 1e-2, "precision": "fp32"}
+        if load_recipe(name, "cpu").training.pretrained_learning_rate:
+            training["pretrained_learning_rate"] = 4e-3  # a tiny BERT knows nothing yet
         training |= {"device": "cuda", "precision": "bf16"} if device == "cuda" else {}
         overrides = {"train": parts, "validation": parts, "training": training, "inference": {"min_target_tokens": 0}}
         overrides["model"] = {"base": str(tiny_bert), "revision": None} | model
@@ -51,6 +54,9 @@ TINY_MODELS = [
     ("trans-linking", {}),
     ("trans-sharerepr", {"shared_layer": 0}),
     ("pointer-generator", {"embedding_size": 16, "hidden_size": 24}),
+    ("event-graph", {"decoder_size": 24, "attention_size": 16}),
+    ("bert-lstm", {"decoder_size": 24, "attention_size": 16}),
+    ("bertsumabs", {"decoder_layers": 1, "decoder_inner_size": 32}),
 ]
 
 
@@ -70,6 +76,13 @@ def test_a_tiny_copy_learns_rows_by_heart_and_survives_saving(name, config, trai
 def test_a_tiny_copy_trained_on_a_gpu_decodes_alike_there_and_on_a_cpu(name, config, train):
     folder = train(name, "model", steps=120, device="cuda", lora_rank=0, config=config)
     assert fused(folder, "cuda") == fused(folder) == [row["target"] for row in ROWS]
+
+
+def test_an_adapter_carries_its_new_decoder_which_learns_at_its_own_rate(train):
+    folder = train("event-graph", "model", steps=80, lora_rank=2, config={"decoder_size": 24, "attention_size": 16})
+    assert fused(folder) == [row["target"] for row in ROWS]
+    groups = torch.load(folder / "checkpoint.pt")["optimizer"]["param_groups"]
+    assert groups[1]["lr"] / groups[0]["lr"] == pytest.approx(4e-3 / 1e-2)
 
 
 def test_a_variant_goes_on_from_the_plain_adapter_and_learns_its_markers(train, tmp_path):
@@ -112,6 +125,13 @@ def test_the_sweep_has_a_run_for_each_layer():
 def test_the_compared_transformers_get_equal_training(profile):
     recipes = [load_recipe(name, profile) for name in ("transformer", "trans-linking", "trans-sharerepr")]
     assert len({recipe.model_dump_json(exclude={"model": {"config"}}) for recipe in recipes}) == 1
+
+
+@pytest.mark.parametrize("profile", ["cpu", "gpu", "gpu-adapter"])
+def test_the_event_graph_model_and_its_rivals_get_equal_training(profile):
+    recipes = [load_recipe(name, profile) for name in ("event-graph", "bert-lstm", "bertsumabs", *ABLATIONS)]
+    assert len({recipe.model_dump_json(exclude={"model": {"config", "family"}}) for recipe in recipes}) == 1
+    assert len({recipe.model_dump_json() for recipe in recipes}) == len(recipes)
 
 
 def test_a_recipe_cannot_extend_itself(tmp_path):

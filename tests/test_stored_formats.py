@@ -22,6 +22,13 @@ UNILM_1 = """{"format_version": 1, "family": "unilm", "base": null, "config": {"
 "pad_token_id": 0, "mask_token_id": 4, "variant": "linking", "max_chains": 3, "first_mentions_only": false},
 "decoding": {"beams": 5, "block_trigrams": true, "min_target_tokens": 10, "max_target_tokens": 40,
 "max_source_tokens": 7}}"""
+EXPLAINED_1 = """{"format_version": 1, "id": "0", "summary_text": "It sank.", "sentences": [{"text": "It sank.",
+"method": "verbatim", "sources": [], "support": null, "fallback": null, "explanation": {"sources": ["It sank."],
+"chains": [{"mentions": [{"source": 0, "start": 0, "end": 2}], "kind": null, "confidence": 1.0}],
+"graph": {"nodes": [{"text": "It", "is_predicate": false, "spans": []}, {"text": "sank", "is_predicate": true,
+"spans": [{"source": 0, "start": 3, "end": 7}]}], "edges": [{"start": 0, "end": 1, "kind": "predicate"}],
+"events": [{"subject": null, "predicate": {"text": "sank", "spans": []}, "arguments": []}]},
+"candidates": [{"text": "It rose.", "refusal": "it is wrong"}]}}], "conflicts": [], "warnings": []}"""
 COMPONENT_1 = '{"format_version": 1, "attribute": "kept", "models": {"selector": "37a8eec1ce19687d"}}'
 
 
@@ -37,6 +44,13 @@ def test_summary_on_a_doc_version_1():
     doc._.summary_data = json.loads(SUMMARY_1)
     assert doc._.summary.sentences[0].sources == (Source("0", 0, 8, "It sank."),)
     assert doc._.summary.warnings[0].code == "over-ratio"
+
+
+def test_explained_summary_on_a_doc_version_1():
+    register_extension()
+    doc = spacy.blank("en")("It sank.")
+    doc._.summary_data = json.loads(EXPLAINED_1)
+    assert "[0] It -> [1] sank" in doc._.summary.explain()
 
 
 def test_mined_row_version_1(tmp_path):

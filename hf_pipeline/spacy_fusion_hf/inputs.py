@@ -26,7 +26,7 @@ def make_job(item: object, position: int, text_field: str) -> Job:
             return merge_job(item["documents"], job_id)
         for field in ("sentences", "sources"):
             if field in item:
-                return fusion_job(item[field], job_id, item.get("chains"))
+                return fusion_job(item[field], job_id, item.get("chains"), item.get("allennlp"))
     return summary_job(item, position, text_field)
 
 

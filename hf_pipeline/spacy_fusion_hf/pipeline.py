@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 TASK = "sentence-fusion"
 FORMAT_VERSION = 1
 _MANIFEST = "pipeline.json"
-_SAVED_SETTINGS = ("max_sentences", "max_words", "ratio", "rewrite", "check", "batch_size")
+_SAVED_SETTINGS = ("max_sentences", "max_words", "ratio", "rewrite", "check", "batch_size", "alpha", "explain")
 # Lets `pipeline(model=folder, trust_remote_code=True)` work with no import. Under the task's own name it
 # would make transformers demand that flag even after the import.
 _SHIM = "from spacy_fusion_hf import SentenceFusionPipeline  # noqa: F401\n"

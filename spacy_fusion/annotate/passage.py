@@ -7,11 +7,14 @@ from typing import Protocol
 
 from spacy.language import Language
 
+from spacy_fusion.allennlp import events_among
+from spacy_fusion.annotate.events.extract import extract_events
 from spacy_fusion.annotate.parse import Parse
 from spacy_fusion.annotate.poc.finder import ChainFinder, Parsed
 from spacy_fusion.annotate.poc.phrases import Phrase, find_phrases
 from spacy_fusion.annotate.poc.ranker import LinkRanker
 from spacy_fusion.chains import chains_among
+from spacy_fusion.graph import Event
 from spacy_fusion.jobs import Document
 from spacy_fusion.records import Chain, Sentence
 from spacy_fusion.words import straighten_quotes
@@ -37,13 +40,16 @@ class Passage:
         parse: Parse | None,
         models: LinkModels,
         supplied_chains: Sequence[Chain] | None = None,
+        supplied_events: Sequence[Event] | None = None,
         *,
         is_excerpt: bool,
     ) -> None:
         self.sentences = sentences
         self._parse = parse
         self._models = models
+        self._parsed_alone: dict[Sentence, Parsed] = {}
         self._supplied_chains = supplied_chains
+        self._supplied_events = supplied_events
         self._is_excerpt = is_excerpt
 
     def chains(self, group: Sequence[Sentence]) -> tuple[Chain, ...]:
@@ -55,8 +61,15 @@ class Passage:
             return chains_among(self._supplied_chains, group, sources)
         return self.finder.chains([self._numbers[sentence] for sentence in group])
 
+    def events(self, group: Sequence[Sentence]) -> list[Event]:
+        """The group's events, indexing its tidied texts. The user's win over ours."""
+        if self._supplied_events is not None:
+            return events_among(self._supplied_events, group)
+        parsed = (self._parsed(sentence) for sentence in group)
+        return [event for at, (span, origin) in enumerate(parsed) for event in extract_events(span, at, origin)]
+
     def plain_openers(self, group: Sequence[Sentence]) -> frozenset[str]:
-        spans = (self.parsed[self._numbers[sentence]][0] for sentence in group)
+        spans = (self._parsed(sentence)[0] for sentence in group)
         openers = (next((token for token in span if token.text[0].isalnum()), None) for span in spans)
         return frozenset(
             token.text.partition("-")[0]
@@ -82,15 +95,16 @@ class Passage:
 
     @cached_property
     def parsed(self) -> list[Parsed]:
-        """Offsets count in each sentence's tidied text. A line break or a decomposed accent misleads the parser."""
+        return list(map(self._parsed, self.sentences))
 
-        def parse(sentence: Sentence) -> Parsed:
-            if self._parse is None or sentence.original != sentence.text:
-                alone = Parse.of(Document(sentence.doc, sentence.text), self._models.parser)
-                return alone.span(0, len(sentence.text)), 0
+    def _parsed(self, sentence: Sentence) -> Parsed:
+        """Offsets count in the sentence's tidied text. A line break or a decomposed accent misleads the parser."""
+        if self._parse is not None and sentence.original == sentence.text:
             return self._parse.span(sentence.start, sentence.end), self._parse.within_piece(sentence.start)
-
-        return list(map(parse, self.sentences))
+        if sentence not in self._parsed_alone:
+            alone = Parse.of(Document(sentence.doc, sentence.text), self._models.parser)
+            self._parsed_alone[sentence] = alone.span(0, len(sentence.text)), 0
+        return self._parsed_alone[sentence]
 
     @cached_property
     def _numbers(self) -> dict[Sentence, int]:

@@ -6,20 +6,28 @@ from typing import Any
 
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, PreTrainedTokenizerBase
 
+from spacy_fusion.fuse.bertsum.model import BertSumAbs
 from spacy_fusion.fuse.folder import load_adapted_model, load_whole_model
+from spacy_fusion.fuse.graph.model import EventGraphForFusion
 from spacy_fusion.fuse.manifest import Manifest, PieceFamily, Seq2SeqManifest, read_fuser_manifest
-from spacy_fusion.fuse.pointer.model import PointerConfig, PointerGenerator
+from spacy_fusion.fuse.pointer.model import PointerGenerator
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.fuse.uncased.fuser import UncasedFuser
 from spacy_fusion.fuse.uncased.model import PieceModel
-from spacy_fusion.fuse.unilm.model import UniLMConfig, UniLMForFusion
+from spacy_fusion.fuse.unilm.model import UniLMForFusion
 
-PIECE_MODELS: Mapping[PieceFamily, type[PieceModel]] = {"unilm": UniLMForFusion, "pointer": PointerGenerator}
+PIECE_MODELS: Mapping[PieceFamily, type[PieceModel]] = {
+    "unilm": UniLMForFusion,
+    "pointer": PointerGenerator,
+    "event-graph": EventGraphForFusion,
+    "bertsum": BertSumAbs,
+}
 
 ModelFuser = Seq2SeqFuser | UncasedFuser
 
 # transformers reads a folder's config.json before it asks us for the model or the tokenizer.
-for _config in (UniLMConfig, PointerConfig):
+for _model in PIECE_MODELS.values():
+    _config: Any = _model.config_class
     AutoConfig.register(_config.model_type, _config, exist_ok=True)
 
 

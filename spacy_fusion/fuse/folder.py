@@ -5,17 +5,20 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils.logging import set_tqdm_hook
 
 from spacy_fusion.errors import OptionError, describe
 from spacy_fusion.files import damaged_folder, filling_folder
-from spacy_fusion.fuse.manifest import Manifest
 from spacy_fusion.models.hub import Base, fetch_pretrained, unloadable
 
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+
+
+class Writable(Protocol):
+    def write(self, folder: Path) -> None: ...
 
 
 @contextmanager
@@ -29,7 +32,7 @@ def no_progress_bars() -> Iterator[None]:
 
 
 def save_whole_model(
-    folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, manifest: Manifest
+    folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, manifest: Writable
 ) -> None:
     with filling_folder(folder) as partial, no_progress_bars():
         model.save_pretrained(partial)

@@ -13,7 +13,7 @@ from spacy_fusion.models.shipped import FUSER_MANIFEST
 
 FORMAT_VERSION = 1
 
-PieceFamily = Literal["unilm", "pointer"]
+PieceFamily = Literal["unilm", "pointer", "event-graph", "bertsum"]
 
 
 class Decoding(BaseModel):

@@ -76,7 +76,7 @@ def beam_search(decoder: Decoder, min_tokens: torch.Tensor, search: Search) -> l
         kept = torch.tensor([len(results[row]) < search.beams for row in rows.tolist()], device=device).nonzero()[:, 0]
         if not len(kept):
             break
-        going_on = ends[kept].sort(stable=True).indices[:, : search.beams]
+        going_on = ends[kept].int().sort(stable=True).indices[:, : search.beams]
         totals = scores.masked_fill(ends, -torch.inf)[kept].gather(1, going_on)
         parents, tokens = parents[kept].gather(1, going_on), tokens[kept].gather(1, going_on)
         prefixes = torch.cat([follow(prefixes, kept, parents), tokens.unsqueeze(-1)], dim=-1)

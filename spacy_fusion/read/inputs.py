@@ -50,7 +50,7 @@ def fusion_jobs(path: Path) -> Iterator[Job]:
     def make_job(row: dict[str, Any], row_id: str) -> Job:
         if "sources" not in row:
             raise InputError('The row has no "sources"; write it as {"sources": ["One.", "Two."]}.')
-        return fusion_job(row["sources"], row_id, row.get("chains"))
+        return fusion_job(row["sources"], row_id, row.get("chains"), row.get("allennlp"))
 
     return _row_jobs(nullcontext(sys.stdin.buffer) if path == STDIN else open_bytes(path), path, make_job, count())
 

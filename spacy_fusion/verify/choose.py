@@ -1,11 +1,12 @@
 """Choosing among a fuser's proposals, and citing what the choice really drew on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from spacy_fusion.explanation import Attempt, Explanation
 from spacy_fusion.records import Proposal, Sentence, SummarySentence, verbatim
 from spacy_fusion.verify.attachments import find_misattachment
 from spacy_fusion.verify.rules import find_fault
@@ -15,6 +16,7 @@ from spacy_fusion.words import content_stems, count_words, exclusive_stems, fact
 @dataclass(frozen=True)
 class Refusal:
     reason: str
+    explanation: Explanation | None = None
 
 
 def choose(
@@ -31,18 +33,24 @@ def choose(
         return is_too_long, -sum(min(len(stems & own), 2) for own in exclusive), adds_contrast or not stems <= known
 
     reasons = []
+    # The sort is stable, so ties keep the fuser's order.
+    for attempt in checked(sorted(proposals, key=demerit), sources, parser):
+        if attempt.refusal is None:
+            return _cited(attempt.text, sentences)
+        reasons.append(attempt.refusal)
+    return Refusal(reasons[0])
+
+
+def checked(proposals: Iterable[Proposal], sources: Sequence[str], parser: Language | None) -> Iterator[Attempt]:
     parsed_sources: list[Doc] = []
-    for proposal in sorted(proposals, key=demerit):  # stable, so ties keep the fuser's order
+    for proposal in proposals:
         fault = proposal.defect
         if fault is None and parser is not None:
             fault = find_fault(proposal.text, sources, is_uncased=proposal.is_uncased)
             if fault is None:
                 parsed_sources = parsed_sources or [parser(straighten_quotes(source)) for source in sources]
                 fault = find_misattachment(parser(straighten_quotes(proposal.text)), parsed_sources)
-        if fault is None:
-            return _cited(proposal.text, sentences)
-        reasons.append(fault)
-    return Refusal(reasons[0])
+        yield Attempt(proposal.text, fault)
 
 
 def _cited(text: str, sentences: Sequence[Sentence]) -> SummarySentence:

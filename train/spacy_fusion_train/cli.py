@@ -1,18 +1,24 @@
 """The `spacy-fusion-train` command."""
 
 from spacy_fusion.terminal import make_app, run
-from spacy_fusion_train.commands import evaluate, fit, lebanoff, mine
+from spacy_fusion_train.commands import evaluate, events, factcc, fit, lebanoff, mine, yuan
 from spacy_fusion_train.commands.shared import PROGRAM
 
 app = make_app("Mine training rows, train fusers and selectors, and score them.")
 
 for _command in (
     mine.mine,
+    factcc.corrupt,
     fit.fit,
     evaluate.evaluate,
     evaluate.benchmark,
     lebanoff.evaluate_links,
+    events.evaluate_events,
+    factcc.evaluate_checker,
     lebanoff.table1,
+    yuan.table2,
+    yuan.table6,
+    yuan.faithful_search,
 ):
     app.command()(_command)
 

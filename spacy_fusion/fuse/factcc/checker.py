@@ -25,7 +25,7 @@ class Checker:
     def save(self, folder: Path) -> None:
         """Write the whole model, which loads without its base."""
         manifest = CheckerManifest(reading=self.reading)
-        save_whole_model(folder, self.model, self.tokenizer, manifest)  # type: ignore[arg-type]
+        save_whole_model(folder, self.model, self.tokenizer, manifest)
 
     @torch.inference_mode()
     def support(self, sources: Sequence[Sequence[str]], claims: Sequence[str], *, batch_size: int = 32) -> list[float]:

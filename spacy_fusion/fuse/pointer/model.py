@@ -14,10 +14,9 @@ from transformers import PreTrainedConfig
 
 from spacy_fusion.fuse.batching import NO_LABEL, padded
 from spacy_fusion.fuse.search import Decoder, follow
+from spacy_fusion.fuse.uncased.copying import copying_log_probs, copying_losses
 from spacy_fusion.fuse.uncased.model import FusionOutput, PieceModel
 from spacy_fusion.fuse.uncased.pieces import Pieces
-
-_SMALLEST_PROBABILITY = 1e-12
 
 
 class PointerConfig(PreTrainedConfig):
@@ -84,12 +83,9 @@ class PointerGenerator(PieceModel):
         has_label = labels != NO_LABEL
         attention, features, generates, repeated = (torch.cat(parts, dim=1) for parts in zip(*steps, strict=True))
 
-        # Only the label's probability is needed, which spares a copy distribution over the whole vocabulary.
-        copied = (attention * (input_ids.unsqueeze(1) == labels.unsqueeze(-1))).sum(-1)[has_label]
         logits = self.output(features[has_label])
-        generated = (-nn.functional.cross_entropy(logits, labels[has_label], reduction="none")).exp()
-        probability = torch.lerp(copied.float(), generated.float(), generates[has_label][:, 0].float())
-        losses = self.config.coverage_weight * repeated[has_label] - probability.clamp(min=_SMALLEST_PROBABILITY).log()
+        losses = copying_losses(logits, attention, generates, input_ids, labels)
+        losses = losses + self.config.coverage_weight * repeated[has_label]
         return FusionOutput(losses.mean(), logits, (attention,))
 
     def training_inputs(self, sources: Sequence[Pieces], targets: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
@@ -152,10 +148,7 @@ class _PointerDecoder:
     def step(self, prefixes: torch.Tensor) -> torch.Tensor:
         tokens = nn.functional.pad(prefixes, (1, 0), value=self._model.config.bos_token_id)[..., -1]
         self._state, attention, features, generates = self._model.advance(self._source, self._state, tokens)
-        mixed: torch.Tensor = generates * self._model.output(features).float().softmax(-1)
-        copies = ((1 - generates) * attention).float()
-        mixed.scatter_add_(-1, self._source.ids.unsqueeze(1).expand_as(attention), copies)
-        return mixed.clamp(min=_SMALLEST_PROBABILITY).log()
+        return copying_log_probs(self._model.output(features), attention, generates, self._source.ids)
 
     def keep(self, rows: torch.Tensor, parents: torch.Tensor) -> None:
         self._source = Encoded(*(part[rows] for part in self._source))

@@ -1,17 +1,23 @@
 """A fuser around any model that reads word pieces."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.batching import length_cap_defect, propose_in_batches
+from spacy_fusion.fuse.factcc.checker import Checker
+from spacy_fusion.fuse.factcc.rescore import faithful_rescorer
 from spacy_fusion.fuse.folder import save_whole_model
 from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
-from spacy_fusion.fuse.search import Search, beam_search
+from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
 from spacy_fusion.fuse.uncased.model import PieceModel
-from spacy_fusion.fuse.uncased.pieces import split_words, to_pieces
+from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
 from spacy_fusion.fuse.uncased.recase import restore_text
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion.records import Proposal, Request
@@ -25,6 +31,7 @@ class UncasedFuser:
         use_onednn(model)
         self.tokenizer = tokenizer
         self._manifest = PieceManifest(family=family, decoding=decoding)
+        self._faithfulness: tuple[Checker, float] | None = None
         self._search = Search(
             end_id=tokenizer.sep_token_id,
             beams=decoding.beams,
@@ -37,6 +44,18 @@ class UncasedFuser:
     def reads_chains(self) -> bool:
         return self.model.reads_chains
 
+    @property
+    def reads_graph(self) -> bool:
+        return self.model.reads_graph
+
+    def with_faithful_search(self, checker: Checker, alpha: float) -> Self:
+        """A fuser with the same model, whose search adds `alpha` times the checker's log-probability."""
+        if len(checker.tokenizer) != len(self.tokenizer):
+            raise OptionError("alpha needs a fuser with the vocabulary of its checker, bert-base-uncased; set it to 0.")
+        faithful = copy(self)
+        faithful._faithfulness = checker, alpha
+        return faithful
+
     def save(self, folder: Path) -> None:
         save_whole_model(folder, self.model, self.tokenizer, self._manifest)
 
@@ -46,14 +65,13 @@ class UncasedFuser:
             return [[Proposal("", "the fuser has no other way")] for _ in requests]
         decoding = self._manifest.decoding
         words = [split_words(self.tokenizer, request.sources) for request in requests]
-        sources = [to_pieces(*parts) for parts in zip(words, (one.chains for one in requests), strict=True)]
+        sources = [to_pieces(found, one.chains, one.graph) for found, one in zip(words, requests, strict=True)]
         too_long = length_cap_defect(decoding.max_target_tokens)
 
         def generate(batch: Sequence[int]) -> list[list[Proposal]]:
             # Forcing a short source up to the usual minimum would make the model invent.
             minimum = [min(decoding.min_target_tokens, len(sources[index].ids) // 2) for index in batch]
-            decoder = self.model.start_decoding([sources[index] for index in batch])
-            found = beam_search(decoder, torch.tensor(minimum, device=self.model.device), self._search)
+            found = self._searched([sources[index] for index in batch], minimum)
             return [
                 [
                     Proposal(text(one.ids, index), None if one.is_finished else too_long, is_uncased=True)
@@ -66,6 +84,14 @@ class UncasedFuser:
             request = requests[index]
             return restore_text(self.tokenizer, ids, request.sources, words[index], request.plain_openers)
 
-        # Markers count towards the window.
-        lengths = [len(source.ids) + 2 * sum(map(len, source.chains)) * self.reads_chains for source in sources]
+        lengths = list(map(self.model.window_length, sources))
         return propose_in_batches(lengths, generate, window=decoding.max_source_tokens, batch_size=batch_size)
+
+    def _searched(self, sources: Sequence[Pieces], min_tokens: Sequence[int]) -> list[list[Hypothesis]]:
+        search = self._search
+        if self._faithfulness is not None:
+            checker, alpha = self._faithfulness
+            search = replace(search, rescore=faithful_rescorer(checker, sources, alpha, search.end_id))
+        return beam_search(
+            self.model.start_decoding(sources), torch.tensor(min_tokens, device=self.model.device), search
+        )

@@ -26,6 +26,24 @@ class PieceModel(PreTrainedModel, ABC):
     def reads_chains(self) -> bool:
         return False
 
+    @property
+    def reads_graph(self) -> bool:
+        return False
+
+    @property
+    def start_id(self) -> int:
+        assert isinstance(self.config.bos_token_id, int)
+        return self.config.bos_token_id
+
+    @property
+    def end_id(self) -> int:
+        assert isinstance(self.config.eos_token_id, int)
+        return self.config.eos_token_id
+
+    def window_length(self, source: Pieces) -> int:
+        """What counts towards `max_source_tokens`."""
+        return len(source.ids)
+
     @abstractmethod
     def training_inputs(self, sources: Sequence[Pieces], targets: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
         """The arguments with which `forward` gives a loss. The targets have no special tokens."""

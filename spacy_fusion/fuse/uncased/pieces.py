@@ -1,14 +1,15 @@
-"""Sources as word pieces, with their chains as spans of pieces."""
+"""Sources as word pieces, with their chains and graph nodes as spans of pieces."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from transformers import PreTrainedTokenizerBase
 
+from spacy_fusion.graph import EventGraph, Node
 from spacy_fusion.records import Chain, Mention
-from spacy_fusion.words import straighten_quotes
+from spacy_fusion.words import STOP_WORDS, has_words, straighten_quotes
 
 
 class PieceSpan(NamedTuple):
@@ -25,6 +26,19 @@ class Word:
     source: int
     start: int
     end: int
+    is_content: bool = True
+
+
+@dataclass(frozen=True)
+class PieceNode:
+    spans: tuple[PieceSpan, ...]
+    content_words: tuple[tuple[int, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class PieceGraph:
+    nodes: tuple[PieceNode, ...] = ()
+    edges: tuple[tuple[int, int], ...] = ()  # from one node to another
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,17 @@ class Pieces:
 
     ids: tuple[int, ...]
     chains: tuple[tuple[PieceSpan, ...], ...] = ()
+    breaks: tuple[int, ...] = ()  # where each source but the first starts
+    graph: PieceGraph = PieceGraph()
+
+    @property
+    def spans(self) -> tuple[PieceSpan, ...]:
+        """Of each whole source."""
+        return tuple(PieceSpan(at, *span) for at, span in enumerate(pairwise((0, *self.breaks, len(self.ids)))))
+
+    @property
+    def sentences(self) -> list[tuple[int, ...]]:
+        return [self.ids[start:end] for _, start, end in self.spans]
 
 
 def split_words(tokenizer: PreTrainedTokenizerBase, sources: Sequence[str]) -> list[Word]:
@@ -48,26 +73,35 @@ def split_words(tokenizer: PreTrainedTokenizerBase, sources: Sequence[str]) -> l
         pieces = zip(encoded.word_ids(), encoded["input_ids"], encoded["offset_mapping"], strict=True)
         for _, group in groupby(pieces, key=lambda piece: piece[0]):
             _, ids, offsets = zip(*group, strict=True)
-            words.append(Word(ids, index, offsets[0][0], offsets[-1][1]))
+            start, end = offsets[0][0], offsets[-1][1]
+            text = source[start:end].lower()
+            words.append(Word(ids, index, start, end, has_words(text) and text not in STOP_WORDS))
     return words
 
 
-def to_pieces(words: Sequence[Word], chains: Iterable[Chain] = ()) -> Pieces:
+def to_pieces(words: Sequence[Word], chains: Iterable[Chain] = (), graph: EventGraph | None = None) -> Pieces:
     """A mention grows to whole words, so that no marker can split one."""
-    starts = [0]
-    for word in words:
-        starts.append(starts[-1] + len(word.ids))
+    starts = [0, *accumulate(len(word.ids) for word in words)]
+    by_source = {source: list(found) for source, found in groupby(range(len(words)), key=lambda at: words[at].source)}
 
-    def spans(mentions: Iterable[Mention]) -> Iterable[PieceSpan]:
-        for mention in mentions:
-            covered = [
-                index
-                for index, word in enumerate(words)
-                if word.source == mention.source and word.start < mention.end and mention.start < word.end
-            ]
-            if covered:
-                yield PieceSpan(mention.source, starts[covered[0]], starts[covered[-1] + 1])
+    def covered(mention: Mention) -> list[int]:
+        found = by_source.get(mention.source, ())
+        return [index for index in found if words[index].start < mention.end and mention.start < words[index].end]
 
-    found = (tuple(sorted(set(spans(chain.mentions)))) for chain in chains)
-    ids = tuple(piece for word in words for piece in word.ids)
-    return Pieces(ids, tuple(chain for chain in found if len({span.source for span in chain}) > 1))
+    def spans(groups: Iterable[Sequence[int]]) -> tuple[PieceSpan, ...]:
+        found = {PieceSpan(words[one[0]].source, starts[one[0]], starts[one[-1] + 1]) for one in groups if one}
+        return tuple(sorted(found))
+
+    def piece_node(node: Node) -> PieceNode:
+        groups = list(map(covered, node.spans))
+        content = (words[index].ids for group in groups for index in group if words[index].is_content)
+        return PieceNode(spans(groups), tuple(dict.fromkeys(content)))
+
+    graph = graph or EventGraph()
+    found = (spans(map(covered, chain.mentions)) for chain in chains)
+    return Pieces(
+        tuple(piece for word in words for piece in word.ids),
+        tuple(chain for chain in found if len({span.source for span in chain}) > 1),
+        tuple(starts[indices[0]] for indices in by_source.values())[1:],
+        PieceGraph(tuple(map(piece_node, graph.nodes)), tuple((edge.start, edge.end) for edge in graph.edges)),
+    )

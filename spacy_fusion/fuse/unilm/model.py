@@ -72,6 +72,9 @@ class UniLMForFusion(PieceModel, BertPreTrainedModel):
     def reads_chains(self) -> bool:
         return self.config.variant != "plain"
 
+    def window_length(self, source: Pieces) -> int:
+        return len(self._marked(source))
+
     def get_output_embeddings(self) -> nn.Module:
         return self.cls.predictions.decoder
 
@@ -105,7 +108,7 @@ class UniLMForFusion(PieceModel, BertPreTrainedModel):
         return FusionOutput(nn.functional.cross_entropy(logits, labels[has_label]), logits, tuple(attentions))
 
     def training_inputs(self, sources: Sequence[Pieces], targets: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
-        inputs = self.lay_out(sources, [[*target, self._end_id] for target in targets])
+        inputs = self.lay_out(sources, [[*target, self.end_id] for target in targets])
         ids, starts = inputs["input_ids"], inputs["source_lengths"].unsqueeze(1)
         ends = starts + torch.tensor([[len(target)] for target in targets], device=ids.device)
         positions = torch.arange(ids.size(1), device=ids.device)
@@ -129,10 +132,8 @@ class UniLMForFusion(PieceModel, BertPreTrainedModel):
         prompts: list[list[Any]] = []
         shared: list[Sequence[Sequence[PieceSpan]]] = []
         for source in sources:
-            chains = limited_chains(source.chains, config.max_chains, first_mentions_only=config.first_mentions_only)
-            marked = insert_markers(source.ids, chains if config.variant == "linking" else (), config.vocab_size)
-            prompts.append([config.bos_token_id, *marked, self._end_id])
-            shared.append(chains if config.variant == "shared" else ())
+            prompts.append([config.bos_token_id, *self._marked(source), self.end_id])
+            shared.append(self._shown_chains(source) if config.variant == "shared" else ())
         rows = ([*prompt, *target] for prompt, target in zip(prompts, targets, strict=True))
         ids = padded(rows, config.pad_token_id or 0, self.device)
         return {
@@ -141,10 +142,13 @@ class UniLMForFusion(PieceModel, BertPreTrainedModel):
             "membership": chain_membership(shared, config.max_chains, ids.size(1)).to(self.device),
         }
 
-    @property
-    def _end_id(self) -> int:
-        assert isinstance(self.config.eos_token_id, int)
-        return self.config.eos_token_id
+    def _shown_chains(self, source: Pieces) -> list[list[PieceSpan]]:
+        config = self.config
+        return limited_chains(source.chains, config.max_chains, first_mentions_only=config.first_mentions_only)
+
+    def _marked(self, source: Pieces) -> list[int]:
+        chains = self._shown_chains(source) if self.config.variant == "linking" else ()
+        return insert_markers(source.ids, chains, self.config.vocab_size)
 
     def _encode(
         self, input_ids: torch.Tensor, source_lengths: torch.Tensor, membership: torch.Tensor

@@ -7,12 +7,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spacy_fusion.cli import BatchSize, Device, Format
-from spacy_fusion.errors import OptionError
 from spacy_fusion.models.shipped import LINK_RANKER
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.commands.shared import (
+    Bf16,
+    Fusers,
+    Outputs,
+    Runs,
     Sample,
     Seed,
+    comparison_of,
+    labelled_fusers,
     require_train_extra,
     sampled,
 )
@@ -42,33 +47,27 @@ def evaluate_links(
 
 def table1(
     data: Annotated[Path, Option(help="The folder that holds fusion/cnndm-test.tsv.gz and fusion/poc-test.tsv.gz.")],
-    runs: Annotated[Path, Option(help="Holds a folder for each trained system, named as its recipe.")] = Path("runs"),
-    fusers: Annotated[
-        list[str] | None, Option("--fuser", metavar="NAME|DIR", help="Score this, not the paper's systems. Repeatable.")
-    ] = None,
+    runs: Runs = Path("runs"),
+    fusers: Fusers = None,
     sample: Sample = None,
     seed: Seed = 0,
-    outputs: Annotated[Path | None, Option(help="Keep each system's outputs here, and reuse them next time.")] = None,
+    outputs: Outputs = None,
     output_format: Annotated[Format, Option("--format")] = Format.TEXT,
     device: Device = "cpu",
     batch_size: BatchSize = 32,
-    bf16: Annotated[bool, Option("--bf16", help="Decode in bfloat16: about twice as fast where it is native.")] = False,
+    bf16: Bf16 = False,
 ) -> None:
     """Table 1 of Lebanoff et al. 2020: each fuser's own output, unchecked, beside the published row."""
     require_train_extra()
     from spacy_fusion_train.data.corpus import read_rows
-    from spacy_fusion_train.evaluate.lebanoff import TEST_SETS, Table, paper_fusers
+    from spacy_fusion_train.evaluate import lebanoff
+    from spacy_fusion_train.evaluate.comparison import trained_fusers
     from spacy_fusion_train.evaluate.markdown import render_comparison
-    from spacy_fusion_train.process import tune_process
 
-    test_sets = {name: sampled(list(read_rows([data / path])), sample, seed) for name, path in TEST_SETS.items()}
-    systems = {Path(name).name: name for name in fusers} if fusers else paper_fusers(runs)
-    if fusers and len(systems) < len(fusers):
-        raise OptionError("Two fusers' folders have the same name, which labels their rows; rename one.")
-    tune_process()
-    table = Table(
-        systems, Settings(device=device, batch_size=batch_size), seed, "bfloat16" if bf16 else "float32", outputs
-    )
-    reports = {name: table.report(name, rows) for name, rows in test_sets.items()}
-    tables = (f"{TEST_SETS[name]}\n\n{render_comparison(report)}" for name, report in reports.items())
+    paths = lebanoff.TEST_SETS
+    test_sets = {name: sampled(list(read_rows([data / path])), sample, seed) for name, path in paths.items()}
+    systems = labelled_fusers(fusers) if fusers else trained_fusers(runs, lebanoff.TRAINED, "table1")
+    comparison = comparison_of(systems, Settings(device=device, batch_size=batch_size), seed, bf16, outputs)
+    reports = {name: lebanoff.table1(comparison, name, rows) for name, rows in test_sets.items()}
+    tables = (f"{paths[name]}\n\n{render_comparison(report)}" for name, report in reports.items())
     print(json.dumps(reports) if output_format is Format.JSON else "\n\n".join(tables))

@@ -22,16 +22,15 @@ def mine(
     output: Annotated[Path, Option("--output", "-o", help="The JSONL file of rows to write.")],
     held_out: Annotated[Path | None, Option(help="Write some articles' rows here instead.")] = None,
     held_out_share: Annotated[float, Option(min=0, max=1, help="The share of articles to hold out.")] = 0.1,
-    max_sources: Annotated[int, Option(min=1, max=4, help="The most sources that a row may have.")] = 2,
+    max_sources: Annotated[int | None, Option(min=1, max=4, help="For a row. [default: 2; 3 for clusters]")] = None,
+    min_sources: Annotated[int | None, Option(min=1, max=4, help="For a row. [default: 1; 2 for clusters]")] = None,
     text_field: TextField = None,
     summary_field: SummaryField = None,
     split: Annotated[str, Option(help="The split of a Hugging Face data set.")] = "train",
     tokenised: Tokenised = False,
     exclude: Exclude = None,
     workers: Annotated[int | None, Option(min=1, help="Processes to use. [default: one a core]")] = None,
-    chains: Annotated[
-        bool, Option("--chains", help="Store the chains of each row, to speed up `fit`.")
-    ] = False,
+    chains: Annotated[bool, Option("--chains", help="Store the chains of each row, to speed up `fit`.")] = False,
 ) -> None:
     """Align summary sentences to the sentences that they were written from."""
     require_train_extra()
@@ -46,6 +45,7 @@ def mine(
         held_out=held_out,
         held_out_share=held_out_share,
         max_sources=max_sources,
+        min_sources=min_sources,
         find_chains=chains,
         workers=workers,
     )

@@ -4,11 +4,15 @@ import random
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from spacy_fusion.errors import FusionError, OptionError
+from spacy_fusion.settings import Settings
+
+if TYPE_CHECKING:
+    from spacy_fusion_train.evaluate.comparison import Comparison
 
 PROGRAM = "spacy-fusion-train"
 
@@ -16,7 +20,7 @@ Inputs = Annotated[
     list[str],
     Argument(help="JSONL or TSV files (may be gzipped), folders of .story files, or hf:NAME[:CONFIG]."),
 ]
-TextField = Annotated[str | None, Option(help="The document's field. [default: article, document or text]")]
+TextField = Annotated[str | None, Option(help="The document's field. [default: article, document, text or documents]")]
 SummaryField = Annotated[str | None, Option(help="The summary's field. [default: highlights or summary]")]
 Tokenised = Annotated[bool, Option("--tokenised", help="Undo the tokenisation of JSONL rows.")]
 Sample = Annotated[int | None, Option(min=1, help="Score this many examples, drawn at random.")]
@@ -25,6 +29,29 @@ Exclude = Annotated[
     list[Path] | None,
     Option(help="Drop examples that share a reference sentence with this file. Repeatable."),
 ]
+Runs = Annotated[Path, Option(help="Holds a folder for each trained system, named as its recipe.")]
+Fusers = Annotated[
+    list[str] | None, Option("--fuser", metavar="NAME|DIR", help="Score this, not the paper's systems. Repeatable.")
+]
+Outputs = Annotated[Path | None, Option(help="Keep each system's outputs here, and reuse them next time.")]
+Bf16 = Annotated[bool, Option("--bf16", help="Decode in bfloat16: about twice as fast where it is native.")]
+
+
+def labelled_fusers(names: Sequence[str]) -> dict[str, str]:
+    fusers = {Path(name).name: name for name in names}
+    if len(fusers) < len(names):
+        raise OptionError("Two fusers' folders have the same name, which labels their rows; rename one.")
+    return fusers
+
+
+def comparison_of(
+    fusers: dict[str, str], settings: Settings, seed: int, bf16: bool, outputs: Path | None
+) -> "Comparison":
+    from spacy_fusion_train.evaluate.comparison import Comparison
+    from spacy_fusion_train.process import tune_process
+
+    tune_process()
+    return Comparison(fusers, settings, seed, "bfloat16" if bf16 else "float32", outputs)
 
 
 def sampled(examples: list[Any], size: int | None, seed: int) -> list[Any]:

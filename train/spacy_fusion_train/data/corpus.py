@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from spacy_fusion.allennlp import read_allennlp
 from spacy_fusion.chains import read_chains, tidied_chains
 from spacy_fusion.errors import InputError, describe
 from spacy_fusion.read.decode import format_of, numbered_lines, open_bytes, parse_row, read_text
@@ -16,8 +17,9 @@ from spacy_fusion_train.data.records import ROW_FORMAT_VERSION, Article, Row
 from spacy_fusion_train.data.tsv import read_tsv
 
 DATASET_PREFIX = "hf:"
-_TEXT_FIELDS = ("article", "document", "text")
+_TEXT_FIELDS = ("article", "document", "text", "documents")
 _SUMMARY_FIELDS = ("highlights", "summary")
+_DOCUMENT_BREAK = "|||||"  # in Multi-News
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,12 @@ def without_overlap(examples: Iterable[Article | Row], others: Sequence[Path]) -
 
 def _reference_keys(example: Article | Row) -> list[str]:
     references = example.summary if isinstance(example, Article) else (example.target,)
-    return [re.sub(r"[\W_]+", "", reference.lower()) for reference in references]
+    return list(map(reference_key, references))
+
+
+def reference_key(reference: str) -> str:
+    """Its letters and digits, which no tokeniser changes."""
+    return re.sub(r"-[lr][rsc]b-|[\W_]", "", reference.lower())
 
 
 def _load_dataset(name: str, split: str) -> Iterable[Mapping[str, Any]]:
@@ -103,9 +110,12 @@ def _example(fields: Mapping[str, Any], place: str, default_id: str, layout: Lay
     text, summary = "" if text is None else text, summary or []  # a row with a gap has nothing to align
     if isinstance(summary, str):
         summary = [sentence.text for line in summary.splitlines() for sentence in split_sentences(line)]
-    if not isinstance(text, str) or not _is_texts(summary):
-        raise InputError(f"{place}: the text must be a string, and the summary a string or a list of them.")
-    return Article(str(fields.get("id", default_id)), text, tuple(map(tidy, summary)))
+    if isinstance(text, str) and _DOCUMENT_BREAK in text:
+        text = text.split(_DOCUMENT_BREAK)
+    if not (isinstance(text, str) or _is_texts(text)) or not _is_texts(summary):
+        raise InputError(f"{place}: the text and the summary must each be a string, or a list of them.")
+    text, documents = (text, ()) if isinstance(text, str) else ("\n\n".join(text), tuple(text))
+    return Article(str(fields.get("id", default_id)), text, tuple(map(tidy, summary)), documents)
 
 
 def _row(fields: Mapping[str, Any], place: str, default_id: str, tokenised: bool) -> Row:
@@ -117,6 +127,7 @@ def _row(fields: Mapping[str, Any], place: str, default_id: str, tokenised: bool
         raise InputError(f'{place} must look like {{"sources": ["One.", "Two."], "target": "Both."}}.')
     try:
         chains = read_chains(fields.get("chains"), sources)
+        read_allennlp(fields.get("allennlp"), sources)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
     if chains is not None:
@@ -126,7 +137,7 @@ def _row(fields: Mapping[str, Any], place: str, default_id: str, tokenised: bool
     *sources, target = (
         detokenise(text.split(), quotes_are_directed=False) if tokenised else tidy(text) for text in (*sources, target)
     )
-    return Row(str(fields.get("article", default_id)), tuple(sources), target, chains)
+    return Row(str(fields.get("article", default_id)), tuple(sources), target, chains, fields.get("allennlp"))
 
 
 def _field(fields: Mapping[str, Any], chosen: str | None, usual: Sequence[str], place: str, flag: str) -> Any:

@@ -19,15 +19,20 @@ from spacy_fusion_train.parallel import parallel_map
 _UPDATE_MARK = re.compile(r"^NEW\s*:\s*")
 
 
-def mine_rows(example: Article | Row, max_sources: int = 2) -> list[Row]:
-    """A row for each summary sentence that aligns. An example that is a row already passes through."""
+def mine_rows(example: Article | Row, max_sources: int | None = None, min_sources: int | None = None) -> list[Row]:
+    """A row for each summary sentence that aligns. An example that is a row already passes through.
+
+    By default a document gives rows of one or two sources, and a cluster rows of two or three, as in Multi-News Fusion.
+    """
     if isinstance(example, Row):
-        return [example]
+        return [example] if len(example.sources) >= (min_sources or 1) else []
+    max_sources = max_sources or max(3 if example.documents else 2, min_sources or 1)
+    min_sources = min_sources or min(2 if example.documents else 1, max_sources)
     sentences = example.sentence_texts()
     lemmas = [Lemmas.of(sentence) for sentence in sentences]
     rows = []
     for target in map(_as_sentence, example.summary):
-        if chosen := align(target, lemmas, max_sources):
+        if len(chosen := align(target, lemmas, max_sources)) >= min_sources:
             rows.append(Row(example.id, tuple(sentences[index] for index in sorted(chosen)), target))
     return rows
 
@@ -43,13 +48,16 @@ def mine(
     *,
     held_out: Path | None = None,
     held_out_share: float = 0.1,
-    max_sources: int = 2,
+    max_sources: int | None = None,
+    min_sources: int | None = None,
     find_chains: bool = False,
     workers: int | None = None,
 ) -> Counter[int]:
     """Write the rows, and count them by their number of sources."""
     counts: Counter[int] = Counter()
-    mine_one = partial(_mine_with_chains if find_chains else mine_rows, max_sources=max_sources)
+    mine_one = partial(
+        _mine_with_chains if find_chains else mine_rows, max_sources=max_sources, min_sources=min_sources
+    )
     mined = parallel_map(mine_one, examples, workers=workers, label="Mining")
     with ExitStack() as stack:
         streams = []
@@ -68,8 +76,8 @@ def mine(
     return counts
 
 
-def _mine_with_chains(example: Article | Row, max_sources: int) -> list[Row]:
-    rows = mine_rows(example, max_sources)
+def _mine_with_chains(example: Article | Row, max_sources: int | None, min_sources: int | None) -> list[Row]:
+    rows = mine_rows(example, max_sources, min_sources)
     return [replace(row, chains=chains_of(row)) if row.chains is None and len(row.sources) > 1 else row for row in rows]
 
 

@@ -1,7 +1,9 @@
 """The two kinds of example, and the stored form of mined rows."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.records import Chain
@@ -11,14 +13,15 @@ ROW_FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Article:
-    """A document and the sentences of its reference summary."""
+    """A document and the sentences of its reference summary. For a cluster, `text` is its `documents` joined."""
 
     id: str
     text: str
     summary: tuple[str, ...]
+    documents: tuple[str, ...] = ()
 
     def sentence_texts(self) -> list[str]:
-        return [sentence.text for sentence in split_sentences(self.text)]
+        return [sentence.text for text in self.documents or [self.text] for sentence in split_sentences(text)]
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,12 @@ class Row:
     sources: tuple[str, ...]
     target: str
     chains: tuple[Chain, ...] | None = None  # None if the row does not say
+    allennlp: Mapping[str, Any] | None = field(default=None, hash=False)  # its output for the sources
 
     def to_json(self) -> str:
         fields: dict[str, object] = {"article": self.article, "sources": self.sources, "target": self.target}
         if self.chains is not None:
             fields["chains"] = [[asdict(mention) for mention in chain.mentions] for chain in self.chains]
+        if self.allennlp is not None:
+            fields["allennlp"] = self.allennlp
         return json.dumps({"format_version": ROW_FORMAT_VERSION, **fields}, ensure_ascii=False)

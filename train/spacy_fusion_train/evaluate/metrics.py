@@ -11,14 +11,19 @@ from spacy_fusion_train.data.align import Lemmas, align
 Tally = tuple[float, int]
 
 
-def is_fused_by_words(sentence: str, sources: Sequence[str]) -> bool:
-    """The rule that both papers state: two content words from each of two or more sources alone."""
+def sources_drawn_on(sentence: str, sources: Sequence[str]) -> int:
+    """How many sources give the sentence two content words that no other has."""
     used = set(words(sentence)) - STOP_WORDS
     vocabularies = [set(words(source)) for source in sources]
-    return len(sources) > 1 and all(
+    return sum(
         len((own & used).difference(*vocabularies[:index], *vocabularies[index + 1 :])) >= 2
         for index, own in enumerate(vocabularies)
     )
+
+
+def is_fused_by_words(sentence: str, sources: Sequence[str]) -> bool:
+    """The rule that both papers state: two content words from each of two or more sources alone."""
+    return sources_drawn_on(sentence, sources) == len(sources) > 1
 
 
 def is_fused_by_alignment(sentence: str, sources: Sequence[str]) -> bool:
@@ -26,14 +31,12 @@ def is_fused_by_alignment(sentence: str, sources: Sequence[str]) -> bool:
     return len(align(sentence, [Lemmas.of(source) for source in sources])) == 2
 
 
+def measure_rouge(output: Sequence[str], reference: Sequence[str]) -> dict[str, Tally]:
+    return {kind.removesuffix("sum"): (100 * score, 1) for kind, score in rouge(output, reference).items()}
+
+
 def measure_text(output: Sequence[str], reference: Sequence[str]) -> dict[str, Tally]:
-    scores = rouge(output, reference)
-    return {
-        "rouge1": (100 * scores["rouge1"], 1),
-        "rouge2": (100 * scores["rouge2"], 1),
-        "rougeL": (100 * scores["rougeLsum"], 1),
-        "words": (sum(map(count_words, output)), 1),
-    }
+    return measure_rouge(output, reference) | {"words": (sum(map(count_words, output)), 1)}
 
 
 def measure_fusion(result: Summary, sources: Sequence[str], target: str) -> dict[str, Tally]:
@@ -57,3 +60,13 @@ def measure_summary(result: Summary, reference: Sequence[str]) -> dict[str, Tall
     }
     rates = {name: (100.0 * count, len(cited)) for name, count in counts.items()}
     return measure_text([text for text, _ in cited], reference) | rates
+
+
+def first_words(sentences: Sequence[str], count: int) -> list[str]:
+    lead = []
+    for sentence in sentences:
+        if count <= 0:
+            break
+        lead.append(" ".join(sentence.split()[:count]))
+        count -= count_words(sentence)
+    return lead

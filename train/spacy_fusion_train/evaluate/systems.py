@@ -12,13 +12,14 @@ from tqdm import tqdm
 
 from spacy_fusion.engine import Engine
 from spacy_fusion.errors import InputError, OptionError
-from spacy_fusion.jobs import Document, FusionJob, Job, SummaryJob
+from spacy_fusion.jobs import Document, Job, SummaryJob
 from spacy_fusion.loader import Loader, check_names
 from spacy_fusion.records import Summary
 from spacy_fusion.settings import Settings
 from spacy_fusion.words import count_words
+from spacy_fusion_train.data.chains import job_of
 from spacy_fusion_train.data.records import Article, Row
-from spacy_fusion_train.evaluate.metrics import Tally, measure_fusion, measure_summary, measure_text
+from spacy_fusion_train.evaluate.metrics import Tally, first_words, measure_fusion, measure_summary, measure_text
 from spacy_fusion_train.evaluate.oracle import OracleSelector
 from spacy_fusion_train.process import tune_process
 
@@ -48,7 +49,7 @@ def run_system(examples: Sequence[Article | Row], settings: Settings, workers: i
 
 
 def _run_fusion(rows: Sequence[Row], settings: Settings, workers: int) -> Run:
-    jobs = [FusionJob(str(index), row.sources, row.chains) for index, row in enumerate(rows)]
+    jobs = [job_of(row, str(index)) for index, row in enumerate(rows)]
 
     def measure(results: Iterable[Summary]) -> Measurements:
         return [measure_fusion(result, row.sources, row.target) for result, row in zip(results, rows, strict=True)]
@@ -70,7 +71,7 @@ def _run_summaries(articles: Sequence[Article], settings: Settings, workers: int
         sentences = article.sentence_texts()
         run.measured[SYSTEM].append(measure_summary(result, article.summary))
         run.measured["lead-3"].append(measure_text(sentences[:3], article.summary))
-        equal_lead = _first_words(sentences, count_words(result.text))
+        equal_lead = first_words(sentences, count_words(result.text))
         run.measured["lead-equal"].append(measure_text(equal_lead, article.summary))
     return run
 
@@ -106,13 +107,3 @@ def _run_in_worker(settings: Settings, jobs: Sequence[Job]) -> list[Summary]:
 @cache
 def _worker_loader() -> Loader:
     return Loader()
-
-
-def _first_words(sentences: Sequence[str], count: int) -> list[str]:
-    lead = []
-    for sentence in sentences:
-        if count <= 0:
-            break
-        lead.append(" ".join(sentence.split()[:count]))
-        count -= count_words(sentence)
-    return lead

@@ -44,7 +44,9 @@ def train(
     """Train until the bound, from the checkpoint if there is one. `keep_best` runs at each new best."""
     task.model.to(accelerator.device)
     weights = [weight for weight in task.model.parameters() if weight.requires_grad]
-    plain_optimizer = torch.optim.AdamW(weights, training.learning_rate, weight_decay=training.weight_decay)
+    plain_optimizer = torch.optim.AdamW(
+        _weight_groups(task.model, training), training.learning_rate, weight_decay=training.weight_decay
+    )
     progress = checkpoint.restore(task.model, plain_optimizer)
     if progress.step:
         logger.info("Resuming after step %d.", progress.step)
@@ -62,7 +64,7 @@ def train(
         # Seeding each step makes dropout repeat after a resume with no generator state to store.
         torch.manual_seed((seed << 32) + progress.step * processes + accelerator.process_index)
         for group in optimizer.param_groups:
-            group["lr"] = _learning_rate(progress, training)
+            group["lr"] = _learning_rate(progress, training) * group.get("rate_share", 1)
         model.train()
         loss = task.loss(model, [task.train[index] for index in shares[accelerator.process_index]], accelerator.device)
         accelerator.backward(loss)
@@ -99,6 +101,15 @@ def train(
             )
             recent_losses.clear()
     return progress
+
+
+def _weight_groups(model: torch.nn.Module, training: Training) -> list[dict[str, Any]]:
+    weights = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    if training.pretrained_learning_rate is None:
+        return [{"params": list(weights.values())}]
+    new = [weights.pop(name) for name in list(weights) if "writer" in name.split(".")]
+    share = training.pretrained_learning_rate / training.learning_rate
+    return [{"params": new}, {"params": list(weights.values()), "rate_share": share}]
 
 
 def _is_finished(progress: Progress, training: Training) -> bool:

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from spacy_fusion.errors import OptionError, describe
+from spacy_fusion.fuse.manifest import PieceFamily
 from spacy_fusion.read.decode import read_text
 
 BUILT_IN = Path(__file__).resolve().parents[1] / "recipes"
@@ -32,12 +33,12 @@ class _Table(BaseModel):
 
 
 class Model(_Table):
-    family: Literal["seq2seq", "unilm", "pointer"] = "seq2seq"
+    family: Literal["seq2seq"] | PieceFamily = "seq2seq"
     base: str = "default"
     revision: str | None = None
     lora_rank: NonNegativeInt = 32  # 0 trains every weight
     dropout: float = Field(default=0.1, ge=0, lt=1)
-    config: dict[str, Any] = {}  # settings of `UniLMConfig` or `PointerConfig`
+    config: dict[str, Any] = {}  # settings of the family's config class
 
 
 class Part(_Table):
@@ -59,6 +60,8 @@ class Training(_Table):
     minutes: PositiveFloat | None = None
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 5e-4
+    # For a model with a new decoder on BERT, the rate of BERT's weights or adapter, if it is not `learning_rate`.
+    pretrained_learning_rate: PositiveFloat | None = None
     warmup_share: float = Field(default=0.05, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.01
     precision: Literal["auto", "fp32", "bf16"] = "auto"

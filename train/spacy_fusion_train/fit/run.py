@@ -73,6 +73,8 @@ def _make_task(recipe: Recipe, data_folder: Path) -> Task[Any]:
 def _digest(recipe: Recipe, data_folder: Path) -> str:
     """Identifies a run. `minutes` counts only where it shapes the schedule, so a time limit can be raised."""
     ignored = {"checkpoint_every", "minutes"} if recipe.training.steps else {"checkpoint_every"}
+    if recipe.training.pretrained_learning_rate is None:  # runs from before this setting existed must still resume
+        ignored.add("pretrained_learning_rate")
     digest = hashlib.sha256(recipe.model_dump_json(exclude={"training": ignored}).encode())
     for part in (*recipe.train, *recipe.validation):
         with open_bytes(data_folder / part.path) as stream:

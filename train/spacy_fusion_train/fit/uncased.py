@@ -9,13 +9,13 @@ import torch
 from transformers import PreTrainedTokenizerBase
 
 from spacy_fusion.errors import OptionError
+from spacy_fusion.fuse.families import PIECE_MODELS
 from spacy_fusion.fuse.folder import load_tokenizer
 from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
 from spacy_fusion.fuse.pointer.model import PointerConfig, PointerGenerator
 from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
-from spacy_fusion.fuse.unilm.model import UniLMConfig, UniLMForFusion
 from spacy_fusion.models.hub import fetch_pretrained
-from spacy_fusion_train.data.chains import chains_of
+from spacy_fusion_train.data.chains import chains_of, graph_of
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.data.tone import with_tones
 from spacy_fusion_train.fit.pretrained import Trainee, base_manifest, load_trainee
@@ -25,7 +25,8 @@ from spacy_fusion_train.fit.rows import encode_parts
 # The paper's limit on sources and target together. It trims a longer row; we pass over it, since a cut source
 # teaches a model to invent.
 _MAX_PIECES = 128
-_BERT_LORA = {"target_modules": ["query", "key", "value", "dense"], "modules_to_save": ["markers"]}
+_MAX_SOURCE_PIECES = 150  # Yuan et al.'s limit, treated alike
+_BERT_LORA = {"target_modules": ["query", "key", "value", "dense"]}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Encoded:
 class UncasedTask:
     def __init__(self, recipe: Recipe, family: PieceFamily, data_folder: Path) -> None:
         decoding = inference_settings(PieceDecoding, recipe.inference)
-        self._trainee, config = _starting_model(recipe.model)
+        self._trainee, config = _starting_model(recipe.model, family)
         base = self._trainee.base
         self._manifest = PieceManifest(family=family, base=base, config=config if base else {}, decoding=decoding)
         self.model: torch.nn.Module = self._trainee.model
@@ -65,20 +66,24 @@ class UncasedTask:
         for row in rows:
             words = split_words(tokenizer, row.sources)
             source, target = to_pieces(words), to_pieces(split_words(tokenizer, [row.target])).ids
-            if (
-                len(source.ids) + len(target) + 3 > _MAX_PIECES
-                or len(target) > self._manifest.decoding.max_target_tokens
-            ):
+            if not self._fits(source, target):
                 continue
-            if self._trainee.model.reads_chains:
+            if self._trainee.model.reads_graph:
+                source = to_pieces(words, graph=graph_of(row))
+            elif self._trainee.model.reads_chains:
                 source = to_pieces(words, chains_of(row))
             yield Encoded(source, target)
 
+    def _fits(self, source: Pieces, target: Sequence[int]) -> bool:
+        is_lebanoffs = self._manifest.family in ("unilm", "pointer")
+        room = _MAX_PIECES - len(target) - 3 if is_lebanoffs else _MAX_SOURCE_PIECES
+        return len(source.ids) <= room and len(target) <= self._manifest.decoding.max_target_tokens
 
-def _starting_model(settings: Model) -> tuple[Trainee, dict[str, Any]]:
+
+def _starting_model(settings: Model, family: PieceFamily) -> tuple[Trainee, dict[str, Any]]:
     """The model, and the settings that it lays over its base's config."""
-    config_class = UniLMConfig if settings.family == "unilm" else PointerConfig
-    if unknown := [name for name in settings.config if not hasattr(config_class, name)]:
+    model_class = PIECE_MODELS[family]
+    if unknown := [name for name in settings.config if not hasattr(model_class.config_class, name)]:
         raise OptionError(f"A {settings.family} model has no setting {unknown[0]!r}; remove it from model.config.")
     manifest = base_manifest(settings)
     config = (manifest.config if isinstance(manifest, PieceManifest) else {}) | settings.config
@@ -92,7 +97,8 @@ def _starting_model(settings: Model) -> tuple[Trainee, dict[str, Any]]:
         return load_trainee(
             settings.model_copy(update={"lora_rank": 0}), PointerGenerator, {}, config_changes=config
         ), config
-    return load_trainee(settings, UniLMForFusion, _BERT_LORA, config_changes=config), config
+    lora = _BERT_LORA | {"modules_to_save": ["markers" if family == "unilm" else "writer"]}
+    return load_trainee(settings, model_class, lora, config_changes=config), config
 
 
 def _special_ids(tokenizer: PreTrainedTokenizerBase, settings: Model) -> dict[str, int]:

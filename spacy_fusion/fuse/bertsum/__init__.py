@@ -1,0 +1,1 @@
+"""BertSumAbs (Liu and Lapata 2019), a baseline of Yuan et al."""

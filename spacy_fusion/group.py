@@ -1,0 +1,45 @@
+"""The sources of one rewrite, as a fuser and an explanation need them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from spacy_fusion.annotate.events.build import build_graph
+from spacy_fusion.annotate.passage import Passage
+from spacy_fusion.explanation import Attempt, Explanation
+from spacy_fusion.graph import EventGraph
+from spacy_fusion.protocols import Fuser, GraphFuser, ParsingFuser
+from spacy_fusion.records import Chain, Request, Sentence
+
+
+@dataclass(frozen=True)
+class Group:
+    passage: Passage
+    sentences: Sequence[Sentence]
+    max_words: int | None = None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(sentence.text for sentence in self.sentences)
+
+    @cached_property
+    def chains(self) -> tuple[Chain, ...]:
+        return self.passage.chains(self.sentences)
+
+    @cached_property
+    def graph(self) -> EventGraph:
+        return build_graph(self.sources, self.passage.events(self.sentences), self.chains)
+
+    def request(self, fuser: Fuser) -> Request:
+        request = Request(self.sources, self.max_words)
+        if not isinstance(fuser, ParsingFuser):
+            return request
+        return replace(
+            request,
+            chains=self.chains if fuser.reads_chains else (),
+            plain_openers=self.passage.plain_openers(self.sentences),
+            graph=self.graph if isinstance(fuser, GraphFuser) and fuser.reads_graph else None,
+        )
+
+    def explanation(self, candidates: Iterable[Attempt] = ()) -> Explanation:
+        return Explanation(self.sources, self.chains, self.graph, tuple(candidates))
