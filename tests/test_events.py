@@ -74,6 +74,15 @@ def assert_spans_spell_parts(events, text, source):
             ["Passengers | may not bring | food", "Passengers | may not use | phones"],
         ),
         (
+            "The mayor never took bribes or lied to voters.",
+            ["The mayor | never took | bribes", "The mayor | never lied to | voters"],
+        ),
+        (
+            "The city did not fix the bridge, nor did it warn drivers.",
+            ["The city | did not fix | the bridge", "it | nor did warn | drivers"],
+        ),
+        ("Ann failed to pay the bill and left.", ["Ann | failed to pay | the bill", "Ann | left"]),
+        (
             "The ferry was not sold but given to a museum.",
             ["The ferry | was not sold", "The ferry | was given to | a museum"],
         ),
@@ -83,6 +92,13 @@ def test_each_construction(text, expected):
     events = events_of(text)
     assert spelt(events) == expected
     assert_spans_spell_parts(events, text, 0)
+
+
+def test_a_reported_clause_is_found_past_its_subjects_relative_clause():
+    text = "Police said that the man who robbed the bank has fled to Spain."
+    graph = build_graph([text], events_of(text), [])
+    assert ("said", "has fled to") in {(graph.nodes[one.start].text, graph.nodes[one.end].text) for one in graph.edges}
+    assert "the man | robbed | the bank" in spelt(graph.events)
 
 
 def test_the_is_of_an_apposition_has_no_place_in_the_text():

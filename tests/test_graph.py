@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -40,6 +41,20 @@ def test_edges_run_from_subject_to_predicate_to_arguments():
     assert [node.is_predicate for node in graph.nodes] == [False, True, False, False]
     assert edges(graph, "predicate") == {("Lena", "sold"), ("sold", "the ferry"), ("sold", "in May")}
     assert len(graph.edges) == 3
+
+
+@pytest.mark.parametrize(
+    ("other", "kept"),
+    [
+        ("Ann | sold | five old boats | to the council", 1),
+        ("Ann | bought | five old boats | from the city council", 2),
+        ("Ann | sold | nine old boats | to the city council", 2),
+        ("Ann | sold | 9 old boats | to the city council", 2),
+        ("Ann | ll have sold | five old boats | to the city council", 2),
+    ],
+)
+def test_another_verb_number_or_modal_is_no_overlap(other, kept):
+    assert len(graph_of("Ann | sold | five old boats | to the city council", other).events) == kept
 
 
 def test_identical_arguments_merge_and_keep_every_span():

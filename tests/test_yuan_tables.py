@@ -57,7 +57,9 @@ def test_released_outputs_join_on_their_references_and_ours_are_scored_on_the_sa
 
 def test_table_6_uses_the_primary_sentence_or_both_or_their_fusion_within_100_words():
     primary, secondary = "Divers found a long crack in the hull.", "The Marigold ferry stopped."
-    article = Article("a", f"{secondary} It rained. {primary}", ("Divers found a long crack and the Marigold ferry stopped.",))
+    article = Article(
+        "a", f"{secondary} It rained. {primary}", ("Divers found a long crack and the Marigold ferry stopped.",)
+    )
     comparison = Comparison({"fusion": "concat"}, Settings(), seed=0)
     report = table6(comparison, [article])
     assert [means(report, label)["words"] for label in ("oracle", "oracle_all", "fusion")] == [8, 12, 12]

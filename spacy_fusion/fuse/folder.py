@@ -50,6 +50,7 @@ def load_whole_model(
     **model_options: Any,
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """With `config_changes`, the folder's config is read as `model_class`'s own: BERT's becomes a fuser's."""
+    model_options.setdefault("use_kernels", False)  # transformers could fetch code from the Hub at each load
     try:
         if config_changes is not None:
             stored = json.loads((folder / "config.json").read_bytes())

@@ -6,23 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from spacy_fusion.numerals import DIGITS_FOR, OTHER_NUMBER_WORDS, SCALES
 from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, stem, straighten_quotes, words
 
-_COUNTS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen twenty"
-)
-_DIGITS_FOR = {word: str(value) for value, word in enumerate(_COUNTS.split())}
-_SCALES = "hundred|thousand|million|billion|trillion"
-_OTHER_NUMBER_WORDS = (
-    "thirty|forty|fifty|sixty|seventy|eighty|ninety|dozen|half|quarter|twice|"
-    "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
-)
 # A number with all that sets its value: "<5", "up to 3", "3-5", "$2.4 million", "12%", "10 m²".
 _NUMBER = re.compile(
     r"(?P<sign>(?:\b(?:(?:fewer|less) than|up to|at most|minus) |[<>≤≥±~$£€¥₹−]\s?|(?<![^\s(])-)*)"
-    rf"(?P<value>(?<!\d)\.?\d+(?:[.,:/–-]\d+)*|\b(?:{'|'.join(_DIGITS_FOR)}|{_OTHER_NUMBER_WORDS}|{_SCALES})s?\b)"
-    rf"(?P<scale>(?:[\s-](?:{_SCALES})\b)*(?:\s?%|\s?per\s?cent\b| [^\W\d_]+[²³]|[^\W\d_]+)?)"
+    rf"(?P<value>(?<!\d)\.?\d+(?:[.,:/–-]\d+)*|\b(?:{'|'.join(DIGITS_FOR)}|{OTHER_NUMBER_WORDS}|{SCALES})s?\b)"
+    rf"(?P<scale>(?:[\s-](?:{SCALES})\b)*(?:\s?%|\s?per\s?cent\b| [^\W\d_]+[²³]|[^\W\d_]+)?)"
 )
 _SPACE_OR_PUNCTUATION = re.compile(r"[\s\"'()\[\],;:!?–—-]+|\.(?!\w)")
 _NAME_BREAK = re.compile(r"[,;:()\"]|'s\b")
@@ -66,7 +57,7 @@ def _numbers(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
 
 
 def _quantity(number: re.Match[str]) -> str:
-    value = _DIGITS_FOR.get(number["value"], re.sub(r",(?=\d{3}\b)", "", number["value"]))
+    value = DIGITS_FOR.get(number["value"], re.sub(r",(?=\d{3}\b)", "", number["value"]))
     scale = re.sub(r"[\s-]", "", number["scale"]).replace("percent", "%")
     return f"{number['sign'].replace(' ', '')}{value.replace('–', '-')}{scale}"
 
@@ -77,7 +68,7 @@ def _names(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
     for position, word in enumerate(cased_words(rewrite)):
         is_name_like = not word.isascii() or (word != word.lower() and not word[0].isdigit())
         # Only the first word has a capital for no reason of its own. "May" is not "may", nor "US" "us".
-        is_common = word.lower() in known or word.lower() in STOP_WORDS or word.lower() in _DIGITS_FOR
+        is_common = word.lower() in known or word.lower() in STOP_WORDS or word.lower() in DIGITS_FOR
         is_ordinary = position == 0 and word.istitle() and is_common
         if is_name_like and not is_ordinary and word not in cased and word.upper() not in cased:
             yield f'the rewrite has the name "{word}", which its sources lack'

@@ -1,10 +1,11 @@
 """Which events the graph keeps: those of phrase-sized parts, and of two that overlap the longer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from spacy_fusion.annotate.events.vocabulary import MODALS, NEGATIONS, RELATIVE_PRONOUNS
+from spacy_fusion.annotate.events.vocabulary import CONJUNCTIONS, MODALS, NEGATIONS, RELATIVE_PRONOUNS
 from spacy_fusion.graph import Event, Part
+from spacy_fusion.numerals import is_number
 from spacy_fusion.records import Mention
 from spacy_fusion.words import STOP_WORDS, count_words, words
 
@@ -53,22 +54,28 @@ def _characters(event: Event) -> int:
     return sum(span.end - span.start for span in _spans(event))
 
 
-def _clause_in(part: Part, event: Event, others: Iterable[Event], sources: Sequence[str]) -> Event | None:
+def _clause_in(part: Part, event: Event, others: Collection[Event], sources: Sequence[str]) -> Event | None:
     inner = [
         other
         for other in others
         if holds(part.spans, other.predicate.spans) and other.predicate != event.predicate
-        if not _is_relative(other, part, sources)
+        if not _is_relative(other, part, others, sources)
     ]
     return max(inner, key=_characters, default=None)
 
 
-def _is_relative(event: Event, part: Part, sources: Sequence[str]) -> bool:
+def _is_relative(event: Event, part: Part, others: Iterable[Event], sources: Sequence[str]) -> bool:
     """Whether `part` is a noun that `event` only describes, as in "the pilot who left"."""
     verb = event.predicate.spans[0]
-    nouns = (span for span in _spans(event) if span.end <= verb.start and holds(part.spans, [span]))
-    following = (words(sources[noun.source][noun.end : verb.start])[:1] for noun in nouns)
-    return any(map(RELATIVE_PRONOUNS.intersection, following))
+    verbs = [span for other in others for span in other.predicate.spans]
+
+    def is_described(noun: Mention) -> bool:
+        between = words(sources[noun.source][noun.end : verb.start])
+        # In "the pilot who left has sunk it", the pronoun is another verb's.
+        is_taken = any(holds([Mention(noun.source, noun.end, verb.start)], [other]) for other in verbs)
+        return bool(between) and between[0] in RELATIVE_PRONOUNS and (not is_taken or between[-1] in CONJUNCTIONS)
+
+    return any(is_described(span) for span in _spans(event) if span.end <= verb.start and holds(part.spans, [span]))
 
 
 def _without_long_parts(event: Event, clauses: Mapping[Part, Event]) -> Event:
@@ -89,7 +96,7 @@ def _keepers(events: Sequence[Event], clauses: Mapping[Part, Event]) -> dict[Eve
     for event in sorted(events, key=lambda event: (-len(_content(wording[event])), -len(wording[event]))):
         governs_clause = any(part in clauses for part in event.participants)
         alike = (longer for longer in keepers.values() if _stance(longer) == _stance(event))
-        repeating = (longer for longer in alike if _repeats(wording[event], wording[longer]))
+        repeating = (longer for longer in alike if _repeats(wording[event], wording[longer], event.predicate))
         keepers[event] = event if governs_clause else next(repeating, event)
     return keepers
 
@@ -104,11 +111,13 @@ def _content(wording: Sequence[str]) -> list[str]:
     return [word for word in wording if word not in STOP_WORDS]
 
 
-def _repeats(shorter: Sequence[str], longer: Sequence[str]) -> bool:
-    """Whether one event's content words run through the other's."""
+def _repeats(shorter: Sequence[str], longer: Sequence[str], predicate: Part) -> bool:
+    """Whether one event's content words run through the other's. `predicate` is that of the shorter."""
     wanted, offered = _content(shorter), _content(longer)
     if len(wanted) < 2:
         return list(shorter) == list(longer)  # "she left" is no repeat of "he left Rome"
+    if not {*_content(words(predicate.text)), *filter(is_number, wanted)}.issubset(offered):
+        return False  # nor "it rose 5%" of "it fell 5%" or "it rose 9%"
     return len(wanted) - _common_subsequence(wanted, offered) <= (len(wanted) > _EXACT_UP_TO)
 
 

@@ -7,6 +7,7 @@ OBJECTS = ("dative", "dobj", "attr", "acomp", "oprd")
 AUXILIARIES = ("aux", "auxpass")
 PREPOSITIONS = ("prep", "agent")
 _CLAUSES = ("ROOT", "conj", "ccomp", "advcl", "relcl", "acl", "parataxis", "pcomp", "csubj", "dep")
+_FINITE = ("VBD", "VBZ")
 _NEGATIVE_ADVERBS = frozenset({"never", "longer", "hardly", "barely", "scarcely", "rarely", "seldom", "neither"})
 
 
@@ -51,7 +52,16 @@ def verb_chain(verb: Word) -> list[Word]:
 
 
 def predicate_words(verb: Word) -> list[Word]:
-    return [*_shared_words(verb), *(word for link in verb_chain(verb) for word in _verb_group(link))]
+    found = [*_shared_words(verb), *(word for link in verb_chain(verb) for word in _verb_group(link))]
+    return found if any(map(_negates, found)) else [*found, *_denying_conjunctions(verb)]
+
+
+def _denying_conjunctions(verb: Word) -> list[Word]:
+    """The "neither" or "nor" that opens the verb's clause."""
+    joints = verb.having("cc", "preconj")
+    if verb.dep == "conj" and verb.head is not None:
+        joints += [word for word in verb.head.having("cc") if word.index > verb.head.index]
+    return [word for word in joints if word.lower in ("neither", "nor") and word.index < verb.index]
 
 
 def _verb_group(verb: Word) -> list[Word]:
@@ -83,11 +93,11 @@ def _shared_words(verb: Word) -> list[Word]:
         elif verb.dep != "conj":
             break
         elif verb.tag == earlier.tag and not verb.first(*AUXILIARIES):
-            is_contrast = any(word.lower in ("but", "yet") for word in earlier.having("cc"))
+            joints = {word.lower for word in earlier.having("cc")}
             shared += earlier.having(*AUXILIARIES)
-            if not is_contrast and earlier.first(*AUXILIARIES):
+            if "or" in joints or (earlier.first(*AUXILIARIES) and not joints & {"but", "yet"}):
                 shared += earlier.having("neg")
-        elif first_conjunct(verb).dep != "xcomp":
+        elif first_conjunct(verb).dep != "xcomp" or verb.tag in _FINITE:
             break
         verb = earlier
     return shared

@@ -4,16 +4,19 @@ RELATIVE_PRONOUNS = frozenset({"who", "whom", "whose", "which", "that", "where",
 
 NEGATIONS = frozenset({"no", "not", "never", "nor", "neither", "cannot", "t"})  # "t" is what remains of "n't"
 
-MODALS = frozenset({"can", "could", "may", "might", "must", "shall", "should", "will", "would"})
+CONJUNCTIONS = frozenset({"and", "or", "nor", "but", "yet"})
+
+# "ll" and "d" are what remains of "'ll" and "'d".
+MODALS = frozenset({"can", "cannot", "could", "may", "might", "must", "shall", "should", "will", "would", "ll", "d"})
 
 REPORTING_VERBS = frozenset(
     """
     say says said saying tell tells told telling add adds added adding write writes wrote written
     according acknowledged acknowledges admits admitted agreed agrees alleged alleges announced announces argue
     argued argues asked asks believe believed believes claim claimed claims commented concluded concludes
-    confirmed confirms continued continues declared declares explained explains found heard insisted insists
-    noted notes observed observes predicted predicts read reads recalled recalls replied report reported reports
-    revealed reveals show showed shown shows stated states suggest suggested suggests testified think thinks
-    thought tweeted warned warns
+    confirmed confirms continued continues declared declares denied denies explained explains found heard
+    insisted insists noted notes observed observes predicted predicts read reads recalled recalls replied report
+    reported reports revealed reveals show showed shown shows stated states suggest suggested suggests testified
+    think thinks thought tweeted warned warns
     """.split()  # noqa: SIM905
 )
