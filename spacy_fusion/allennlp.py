@@ -37,6 +37,17 @@ def read_allennlp(given: Any, texts: Sequence[str]) -> tuple[tuple[Event, ...] |
     return None if openie is None else _events(openie, texts), None if coref is None else _chains(coref, texts)
 
 
+def tidied_output(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Output that `read_allennlp` accepts for some texts, respelt for `tidy` of each."""
+
+    def respelt(prediction: Mapping[str, Any], key: str) -> dict[str, Any]:
+        return {**prediction, key: list(map(tidy, prediction[key]))}
+
+    openie, coref = map(given.get, _KEYS)
+    changed = openie and [respelt(one, "words") for one in openie], coref and respelt(coref, "document")
+    return {key: value for key, value in zip(_KEYS, changed, strict=True) if key in given}
+
+
 def tidied_events(events: Iterable[Event], texts: Sequence[str]) -> tuple[Event, ...]:
     """Events that index `texts`, made to index `tidy` of each."""
 

@@ -71,6 +71,8 @@ def summarize(
     explain: Annotated[bool, Option("--explain", help="Add what the command `explain` shows.")] = False,
 ) -> None:
     """Summarize each document."""
+    if explain and cite:
+        raise OptionError("--explain shows each sentence's sources already; leave out --cite.")
     settings = Settings(
         sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, alpha, explain
     )

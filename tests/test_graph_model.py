@@ -150,6 +150,38 @@ def test_the_kl_loss_runs_from_the_graph_attention_to_the_flow():
     torch.testing.assert_close(output.losses["kl"], torch.distributions.kl_divergence(graph, flow).mean())
 
 
+def test_the_flow_starts_from_the_attention_of_the_step_before():
+    model = tiny()
+    model.writer.flow_gate.weight.data.zero_()
+    model.writer.flow_gate.bias.data = torch.tensor([50.0, 0, 0])  # always stay
+    inputs = model.source_inputs(SOURCES[:1])
+    attention, _, flow = run(model, SOURCES[:1], TARGETS[:1]).attentions
+    most_attended = (attention[0, :-1, None] * inputs["membership"]).amax(-1)  # [steps, nodes]
+    torch.testing.assert_close(flow[0, 1:], most_attended / most_attended.sum(-1, keepdim=True), atol=1e-3, rtol=0)
+    torch.testing.assert_close(flow[0, 0], torch.full((4,), 0.25))
+
+
+def test_coverage_sums_all_earlier_attention_steers_the_next_and_is_charged_for():
+    model = tiny()
+    output = run(model, SOURCES[:1], TARGETS[:1])
+    attention = output.attentions[0][0]  # [steps, tokens]
+    earlier = attention.cumsum(0) - attention
+    torch.testing.assert_close(output.losses["coverage"], torch.minimum(attention, earlier).sum(-1).mean())
+
+    model.writer.covered.weight.data.zero_()
+    unsteered = run(model, SOURCES[:1], TARGETS[:1]).attentions[0][0]
+    assert torch.equal(unsteered[0], attention[0])
+    assert not torch.allclose(unsteered[1], attention[1], atol=1e-4)
+
+
+def test_the_salience_loss_is_against_the_nodes_that_the_target_draws_on():
+    model = tiny()
+    memory, _ = model.encode(**model.source_inputs(SOURCES[:1]))
+    chances = model.writer.salience(memory.nodes).sigmoid().flatten()
+    expected = -torch.stack([chances[0], 1 - chances[1], chances[2], 1 - chances[3]]).log().mean()
+    torch.testing.assert_close(run(model, SOURCES[:1], TARGETS[:1]).losses["salience"], expected, atol=1e-4, rtol=1e-4)
+
+
 def test_a_node_is_salient_if_the_target_has_a_whole_content_word_of_it():
     assert salience_labels(SOURCES[0], (5, 6, 12, 10)) == [1, 0, 1, 0]
     assert salience_labels(SOURCES[0], (5, 7, 6, 19)) == [0, 1, 0, 0]

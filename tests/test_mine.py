@@ -156,6 +156,7 @@ def test_clipped_targets_are_tagged(target, tone):
         ('{"body": "x", "summary": "y"}', "line 1 has no field .* --text-field"),
         ('{"sources": "x", "target": "y"}', "line 1 must look like"),
         ('{"format_version": 9, "sources": ["x"], "target": "y"}', "upgrade"),
+        ('{"format_version": "1", "sources": ["x"], "target": "y"}', "whole number"),
     ],
 )
 def test_a_bad_row_is_named(tmp_path, line, message):
@@ -185,3 +186,21 @@ def test_mining_can_store_the_chains_that_it_finds(tmp_path):
         "Marsh",
     ]
     assert kept == labelled
+
+
+def test_allennlps_tokens_are_tidied_with_their_sources(tmp_path):
+    openie = [{"words": ["Zoe\u0308", "left", "Ro\u200bme"], "verbs": [{"tags": ["B-ARG0", "B-V", "B-ARG1"]}]}]
+    fields = {"sources": ["Zoe\u0308 left Ro\u200bme"], "target": "She left.", "allennlp": {"openie": openie}}
+    (tmp_path / "in.jsonl").write_text(json.dumps(fields))
+    mine(read_corpus([tmp_path / "in.jsonl"]), tmp_path / "out.jsonl", workers=1)
+    (row,) = read_corpus([tmp_path / "out.jsonl"])
+    assert row.allennlp["openie"][0]["words"] == row.sources[0].split() == ["Zoë", "left", "Rome"]
+    with pytest.raises(InputError, match="line 1 has allennlp"):
+        list(read_corpus([tmp_path / "in.jsonl"], Layout(tokenised=True)))
+
+
+def test_the_marks_of_multi_news_are_not_text(tmp_path):
+    fields = {"document": "It sank. NEWLINE_CHAR NEWLINE_CHAR It was old. ||||| All swam.", "summary": "– It sank."}
+    (tmp_path / "in.jsonl").write_text(json.dumps(fields))
+    (cluster,) = read_corpus([tmp_path / "in.jsonl"])
+    assert (cluster.sentence_texts(), cluster.summary) == (["It sank.", "It was old.", "All swam."], ("It sank.",))

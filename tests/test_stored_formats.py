@@ -3,10 +3,13 @@
 import json
 import shutil
 
+import pytest
 import spacy
 
 from spacy_fusion import Source, Summarizer
 from spacy_fusion.component import register_extension
+from spacy_fusion.fuse.factcc.checker import load_checker
+from spacy_fusion_train.data.claims import read_claims
 from spacy_fusion_train.data.corpus import read_corpus
 from spacy_fusion_train.data.records import Row
 from support import FERRY, PAIR
@@ -29,6 +32,13 @@ EXPLAINED_1 = """{"format_version": 1, "id": "0", "summary_text": "It sank.", "s
 "spans": [{"source": 0, "start": 3, "end": 7}]}], "edges": [{"start": 0, "end": 1, "kind": "predicate"}],
 "events": [{"subject": null, "predicate": {"text": "sank", "spans": []}, "arguments": []}]},
 "candidates": [{"text": "It rose.", "refusal": "it is wrong"}]}}], "conflicts": [], "warnings": []}"""
+EVENT_GRAPH_1 = """{"format_version": 1, "family": "event-graph", "base": null, "config": {"bos_token_id": 2,
+"eos_token_id": 3, "pad_token_id": 0, "kl_loss": false}, "decoding": {"beams": 5, "block_trigrams": true,
+"min_target_tokens": 10, "max_target_tokens": 60, "max_source_tokens": 7}}"""
+CHECKER_1 = """{"format_version": 1, "base": null,
+"reading": {"kind": "prefix", "max_source_tokens": 20, "max_claim_tokens": 2}}"""
+CLAIMS_1 = """{"format_version": 1, "sources": ["It had 2 masts."], "pairs": [{"origin": "reference", \
+"kind": "number", "faithful": "It had 2.", "corrupt": "It had 3.", "edit_start": 7, "wrong_from": 7}]}"""
 COMPONENT_1 = '{"format_version": 1, "attribute": "kept", "models": {"selector": "37a8eec1ce19687d"}}'
 
 
@@ -66,7 +76,21 @@ def test_component_manifest_version_1(tmp_path):
     assert spacy.load(tmp_path)(FERRY)._.kept == nlp(FERRY)._.summary
 
 
-def test_unilm_folder_version_1(tiny_bert, tmp_path):
+@pytest.mark.parametrize("manifest", [UNILM_1, EVENT_GRAPH_1])
+def test_uncased_fuser_folder_version_1(manifest, tiny_bert, tmp_path):
     folder = shutil.copytree(tiny_bert, tmp_path / "fuser")
-    (folder / "fuser.json").write_text(UNILM_1)
+    (folder / "fuser.json").write_text(manifest)
     assert "window of 7 tokens" in Summarizer(fuser=folder).fuse(PAIR).sentences[0].fallback
+
+
+def test_checker_folder_version_1(tiny_bert, tmp_path):
+    folder = shutil.copytree(tiny_bert, tmp_path / "checker")
+    (folder / "checker.json").write_text(CHECKER_1)
+    short, too_long = load_checker(folder).support([PAIR] * 2, [".", ". . ."])
+    assert short > too_long == 0
+
+
+def test_claims_version_1(tmp_path):
+    (tmp_path / "claims.jsonl").write_text(CLAIMS_1)
+    (row,) = read_claims(tmp_path / "claims.jsonl")
+    assert (row.sources, row.pairs[0].corrupt) == (("It had 2 masts.",), "It had 3.")

@@ -20,6 +20,8 @@ def mention_texts(explanation: Explanation, chain: Chain) -> list[str]:
 
 
 def render_explanations(summary: Summary) -> str:
+    if summary.error is not None:
+        return printable(f"Error: {summary.error}")
     return "\n\n".join("\n".join(map(printable, _lines(*parts))) for parts in explained(summary))
 
 

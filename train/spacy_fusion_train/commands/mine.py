@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from spacy_fusion.errors import OptionError
 from spacy_fusion.terminal import say
 from spacy_fusion_train.commands.shared import (
     Exclude,
@@ -33,6 +34,8 @@ def mine(
     chains: Annotated[bool, Option("--chains", help="Store the chains of each row, to speed up `fit`.")] = False,
 ) -> None:
     """Align summary sentences to the sentences that they were written from."""
+    if min_sources and max_sources and min_sources > max_sources:
+        raise OptionError("--min-sources is above --max-sources; lower it.")
     require_train_extra()
     from spacy_fusion_train.data.corpus import Layout, read_corpus, without_overlap
     from spacy_fusion_train.data.mine import mine as mine_corpus

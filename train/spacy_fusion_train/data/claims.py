@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 
 from spacy_fusion.errors import InputError, describe
 from spacy_fusion.read.decode import numbered_lines, open_bytes, parse_row
+from spacy_fusion_train.data.records import check_version
 
 CLAIMS_FORMAT_VERSION = 1
 
@@ -48,8 +49,7 @@ def read_claims(path: Path) -> Iterator[ClaimRow]:
         for number, line in numbered_lines(stream):
             place = f"{path}, line {number}"
             fields = parse_row(line, place)
-            if (version := fields.get("format_version", 1)) not in range(1, CLAIMS_FORMAT_VERSION + 1):
-                raise InputError(f"{place} has format version {version}, from a later release; upgrade spacy-fusion.")
+            check_version(fields, CLAIMS_FORMAT_VERSION, place)
             try:
                 yield ClaimRow.model_validate(fields)
             except ValidationError as error:

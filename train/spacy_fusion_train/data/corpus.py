@@ -6,20 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spacy_fusion.allennlp import read_allennlp
+from spacy_fusion.allennlp import read_allennlp, tidied_output
 from spacy_fusion.chains import read_chains, tidied_chains
 from spacy_fusion.errors import InputError, describe
 from spacy_fusion.read.decode import format_of, numbered_lines, open_bytes, parse_row, read_text
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.words import tidy
 from spacy_fusion_train.data.detokenise import detokenise
-from spacy_fusion_train.data.records import ROW_FORMAT_VERSION, Article, Row
+from spacy_fusion_train.data.records import ROW_FORMAT_VERSION, Article, Row, check_version
 from spacy_fusion_train.data.tsv import read_tsv
 
 DATASET_PREFIX = "hf:"
 _TEXT_FIELDS = ("article", "document", "text", "documents")
 _SUMMARY_FIELDS = ("highlights", "summary")
-_DOCUMENT_BREAK = "|||||"  # in Multi-News
+# Multi-News has these between documents and for a line break, and a dash before each summary.
+_DOCUMENT_BREAK, _LINE_BREAK, _SUMMARY_MARK = "|||||", "NEWLINE_CHAR", "– "
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,10 @@ def _example(fields: Mapping[str, Any], place: str, default_id: str, layout: Lay
     summary = _field(fields, layout.summary_field, _SUMMARY_FIELDS, place, "--summary-field")
     text, summary = "" if text is None else text, summary or []  # a row with a gap has nothing to align
     if isinstance(summary, str):
-        summary = [sentence.text for line in summary.splitlines() for sentence in split_sentences(line)]
+        lines = summary.removeprefix(_SUMMARY_MARK).splitlines()
+        summary = [sentence.text for line in lines for sentence in split_sentences(line)]
     if isinstance(text, str) and _DOCUMENT_BREAK in text:
-        text = text.split(_DOCUMENT_BREAK)
+        text = text.replace(_LINE_BREAK, "\n").split(_DOCUMENT_BREAK)
     if not (isinstance(text, str) or _is_texts(text)) or not _is_texts(summary):
         raise InputError(f"{place}: the text and the summary must each be a string, or a list of them.")
     text, documents = (text, ()) if isinstance(text, str) else ("\n\n".join(text), tuple(text))
@@ -119,25 +121,24 @@ def _example(fields: Mapping[str, Any], place: str, default_id: str, layout: Lay
 
 
 def _row(fields: Mapping[str, Any], place: str, default_id: str, tokenised: bool) -> Row:
-    version = fields.get("format_version", ROW_FORMAT_VERSION)
-    if version not in range(1, ROW_FORMAT_VERSION + 1):
-        raise InputError(f"{place} has format version {version}, from a later release; upgrade spacy-fusion.")
+    check_version(fields, ROW_FORMAT_VERSION, place)
     sources, target = fields["sources"], fields.get("target")
     if not (_is_texts(sources) and sources and isinstance(target, str) and all(map(tidy, [*sources, target]))):
         raise InputError(f'{place} must look like {{"sources": ["One.", "Two."], "target": "Both."}}.')
+    if tokenised and (labels := [name for name in ("chains", "allennlp") if fields.get(name) is not None]):
+        raise InputError(f"{place} has {labels[0]}, which --tokenised would move; detokenise the row first.")
     try:
-        chains = read_chains(fields.get("chains"), sources)
-        read_allennlp(fields.get("allennlp"), sources)
+        if (chains := read_chains(fields.get("chains"), sources)) is not None:
+            chains = tidied_chains(chains, sources)
+        if (allennlp := fields.get("allennlp")) is not None:
+            read_allennlp(allennlp, sources)
+            read_allennlp(allennlp := tidied_output(allennlp), list(map(tidy, sources)))
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-    if chains is not None:
-        if tokenised:
-            raise InputError(f"{place} has chains, which --tokenised would move; detokenise the row first.")
-        chains = tidied_chains(chains, sources)
     *sources, target = (
         detokenise(text.split(), quotes_are_directed=False) if tokenised else tidy(text) for text in (*sources, target)
     )
-    return Row(str(fields.get("article", default_id)), tuple(sources), target, chains, fields.get("allennlp"))
+    return Row(str(fields.get("article", default_id)), tuple(sources), target, chains, allennlp)
 
 
 def _field(fields: Mapping[str, Any], chosen: str | None, usual: Sequence[str], place: str, flag: str) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from spacy_fusion.errors import InputError
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.records import Chain
 
@@ -44,3 +45,12 @@ class Row:
         if self.allennlp is not None:
             fields["allennlp"] = self.allennlp
         return json.dumps({"format_version": ROW_FORMAT_VERSION, **fields}, ensure_ascii=False)
+
+
+def check_version(fields: Mapping[str, Any], latest: int, place: str) -> None:
+    """A line that was written by hand need not have one."""
+    version = fields.get("format_version", latest)
+    if not isinstance(version, int | float) or version < 1:
+        raise InputError(f"{place} has the format_version {version!r}; make it a whole number from 1, or remove it.")
+    if version > latest:
+        raise InputError(f"{place} has format version {version}, from a later release; upgrade spacy-fusion.")

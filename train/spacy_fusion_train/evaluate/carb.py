@@ -1,9 +1,10 @@
 """Events against CaRB's tuples, by its token-overlap matching (Bhardwaj et al. 2019)."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,19 +39,19 @@ def read_carb(path: Path) -> Iterator[Annotated]:
             place = f"{path}, line {number}"
             fields = parse_row(line, place)
             try:
-                gold = tuple(
-                    Extraction(
-                        one["relation"].strip(), tuple(arg.strip() for arg in one["args"] if _CONTEXT not in arg)
-                    )
-                    for one in fields["tuples"]
-                )
-                example = Annotated(fields["sentence"].strip(), gold)
+                example = Annotated(fields["sentence"].strip(), tuple(map(_extraction, fields["tuples"])))
             except (KeyError, TypeError, AttributeError) as error:
                 raise InputError(
                     f"{place} is not a row of CaRB ({describe(error)}); give it a sentence, and tuples that each "
                     "have a relation and args."
                 ) from error
             yield example
+
+
+def _extraction(fields: Mapping[str, Any]) -> Extraction:
+    if not isinstance(fields["args"], list):
+        raise TypeError("args is not a list")
+    return Extraction(fields["relation"].strip(), tuple(arg.strip() for arg in fields["args"] if _CONTEXT not in arg))
 
 
 def score_events(examples: Sequence[Annotated], parser: Language, seed: int) -> dict[str, dict[str, float]]:

@@ -120,11 +120,11 @@ def _human_labels(fields: Mapping[str, Any], place: str) -> tuple[str, list[tupl
     """FactCC has a claim a row. QAGS has several, with votes."""
     try:
         if "sentences" in fields:
-            labels = [(str(one["sentence"]), 2 * one["yes"] > one["n"]) for one in fields["sentences"]]
+            labels = [(one["sentence"].strip(), 2 * one["yes"] > one["n"]) for one in fields["sentences"]]
         else:
-            labels = [(str(fields["claim"]), {0: False, 1: True}[fields["label"]])]
-        return str(fields["article"]), labels
-    except (KeyError, TypeError) as error:
+            labels = [(fields["claim"].strip(), {0: False, 1: True}[fields["label"]])]
+        return fields["article"].strip(), labels
+    except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f'{place} must look like {{"article": "…", "claim": "…", "label": 1}}, or come from `corrupt`.'
         ) from error
