@@ -109,7 +109,7 @@ class Loader:
 
         if not isinstance(fuser, UncasedFuser):
             raise OptionError(
-                "alpha applies only to the papers' fusers, such as event-graph; choose one, or set it to 0."
+                "alpha applies only to the papers' fusers, such as trans-linking; choose one, or set it to 0."
             )
         return fuser.with_faithful_search(self.checker(str(fuser.model.device)), settings.alpha)
 

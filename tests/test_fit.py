@@ -56,11 +56,11 @@ def test_built_in_recipes_have_both_profiles(name, profile):
         assert (recipe.training.precision, recipe.model.lora_rank) == ("bf16", 0)
 
 
-@pytest.mark.parametrize("name", ["fuser", "selector", "links", "trans-linking"])
+@pytest.mark.parametrize("name", ["fuser", "selector", "links", "trans-linking", "factcc-prefix"])
 def test_shipped_weights_have_their_recipes_settings(name):
     recipe = load_recipe(name, "cpu")
     manifest = json.loads((DEFAULT_FUSER.parent / name / f"{recipe.task}.json").read_text())
-    table = {"fuser": "decoding", "selector": "selection", "links": "thresholds"}[recipe.task]
+    table = {"fuser": "decoding", "selector": "selection", "links": "thresholds", "checker": "reading"}[recipe.task]
     assert recipe.inference.items() <= manifest[table].items()
     assert recipe.model.config.items() <= manifest.get("config", {}).items()
 
