@@ -43,11 +43,26 @@ def tiny(kind="full", **options):
     if kind == "bertsum":
         return BertSumAbs(BertSumConfig(decoder_layers=2, decoder_heads=2, decoder_inner_size=8, **SIZES)).eval()
     config = EventGraphConfig(decoder_size=12, attention_size=8, **SIZES | VARIANTS[kind] | options)
-    return EventGraphForFusion(config).eval()
+    model = EventGraphForFusion(config).eval()
+    for columns in (model.writer.graph_columns, model.writer.flow_columns):
+        torch.nn.init.normal_(columns.weight, std=0.5)  # at zero, as they start, the graph would change nothing
+    return model
 
 
 def run(model, sources=SOURCES, targets=TARGETS):
     return model(**model.training_inputs(sources, targets))
+
+
+def test_turning_the_graph_on_changes_nothing_until_it_is_trained(tmp_path):
+    config = EventGraphConfig(decoder_size=12, attention_size=8, **SIZES | VARIANTS["bert-lstm"])
+    plain = EventGraphForFusion(config).eval()
+    plain.save_pretrained(tmp_path)
+    full = EventGraphForFusion.from_pretrained(tmp_path, graph_attention=True, flow_attention=True)
+    output = run(full)
+    torch.testing.assert_close(output.logits, run(plain).logits, atol=1e-4, rtol=1e-4)
+    output.loss.backward()
+    assert full.writer.graph_columns.weight.grad.any()
+    assert full.writer.flow_columns.weight.grad.any()
 
 
 def test_flow_attention_on_three_nodes_is_as_worked_out_on_paper():

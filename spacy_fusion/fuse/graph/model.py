@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import torch
 from torch import nn
+from transformers import initialization
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.batching import NO_LABEL, padded
 from spacy_fusion.fuse.graph.config import EventGraphConfig
 from spacy_fusion.fuse.graph.inputs import graph_inputs, joint_mask, salience_labels
-from spacy_fusion.fuse.graph.writer import GraphWriter, Memory, State, Step
+from spacy_fusion.fuse.graph.writer import GraphWriter, Memory, State, Step, ZeroLinear
 from spacy_fusion.fuse.search import Decoder, follow
 from spacy_fusion.fuse.uncased.copying import copying_log_probs, copying_losses
 from spacy_fusion.fuse.uncased.encoder import BertEncoderFuser
@@ -34,6 +35,12 @@ class EventGraphForFusion(BertEncoderFuser):
         if not 0 <= config.node_position < config.max_position_embeddings:
             raise OptionError(f"node_position must be from 0 to {config.max_position_embeddings - 1}.")
         super().__init__(config, GraphWriter(config))
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, ZeroLinear):
+            initialization.zeros_(module.weight)  # which leaves loaded weights alone
+        else:
+            super()._init_weights(module)
 
     @property
     def reads_chains(self) -> bool:

@@ -43,6 +43,10 @@ class Step(NamedTuple):
     repeated: torch.Tensor  # attention spent where some has been before
 
 
+class ZeroLinear(nn.Linear):
+    """The model initialises this to zero."""
+
+
 class GraphWriter(nn.Module):
     def __init__(self, config: EventGraphConfig) -> None:
         super().__init__()
@@ -58,10 +62,13 @@ class GraphWriter(nn.Module):
         self.flow_keys = nn.Linear(width, inner, bias=False)
         self.flow_gate = nn.Linear(inner, 3)
         self.salience = nn.Linear(width, 1)
-        contexts = (1 + config.graph_attention + config.flow_attention) * width
         # Eq. 10's matrix would have a row for every piece, so this projects down to BERT's own output head.
-        self.project = nn.Linear(hidden + contexts, width)
-        self.copy_gate = nn.Linear(width + hidden + contexts, 1)
+        self.project = nn.Linear(hidden + width, width)
+        self.copy_gate = nn.Linear(width + hidden + width, 1)
+        # Those two's columns for the graph and flow contexts. They exist in every ablation and start at zero, so that
+        # an attention can be turned on in a model that was trained without it.
+        self.graph_columns = ZeroLinear(width, width + 1, bias=False)
+        self.flow_columns = ZeroLinear(width, width + 1, bias=False)
 
     def start(
         self,
@@ -90,23 +97,26 @@ class GraphWriter(nn.Module):
 
         covered = self.covered(state.coverage.unsqueeze(-1).to(hidden.dtype))
         attention = _attend(self.token_energy, token_query, memory.token_keys.unsqueeze(1) + covered, memory.is_token)
-        contexts = [_weighted(attention, memory.tokens)]
+        context = self._context(attention, memory.tokens)
+        projected = self.project(torch.cat([hidden, context], dim=-1))
+        outputs = torch.cat([projected, self.copy_gate(torch.cat([embedded, hidden, context], dim=-1))], dim=-1)
         on_nodes = flow = memory.uniform
         if self.config.graph_attention:
             on_nodes = _attend(self.node_energy, node_query, memory.node_keys.unsqueeze(1), memory.is_node)
-            contexts.append(_weighted(on_nodes, memory.nodes))
+            outputs = outputs + self.graph_columns(self._context(on_nodes, memory.nodes))
         if self.config.flow_attention:
             tendency = node_tendency(state.attention, memory.membership, memory.uniform)
             gate = self.flow_gate((flow_query + self.flow_keys(_weighted(tendency, memory.nodes))).tanh())
             flow = flow_attention(tendency, memory.transitions, gate.float().softmax(-1))
-            contexts.append(_weighted(flow, memory.nodes))
+            outputs = outputs + self.flow_columns(self._context(flow, memory.nodes))
 
-        context = nn.functional.dropout(torch.cat(contexts, dim=-1), self.config.context_dropout, self.training)
-        features = self.project(torch.cat([hidden, context], dim=-1))
-        generates = self.copy_gate(torch.cat([embedded, hidden, context], dim=-1)).float().sigmoid()
+        features, generates = outputs[..., :-1], outputs[..., -1:].float().sigmoid()
         repeated = torch.minimum(attention, state.coverage).sum(-1)
         state = State(hidden, cell, features, attention, (state.coverage + attention).clamp(max=1))
         return state, Step(features, generates, attention, on_nodes, flow, repeated)
+
+    def _context(self, attention: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        return nn.functional.dropout(_weighted(attention, states), self.config.context_dropout, self.training)
 
 
 def _attend(energy: nn.Module, query: torch.Tensor, keys: torch.Tensor, is_real: torch.Tensor) -> torch.Tensor:
