@@ -3,13 +3,16 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list
+from peft.helpers import disable_input_dtype_casting
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion_train.fit.batches import endless_batches
@@ -66,7 +69,9 @@ def train(
         for group in optimizer.param_groups:
             group["lr"] = _learning_rate(progress, training) * group.get("rate_share", 1)
         model.train()
-        loss = task.loss(model, [task.train[index] for index in shares[accelerator.process_index]], accelerator.device)
+        batch = [task.train[index] for index in shares[accelerator.process_index]]
+        with _quick_kernels(task.model, accelerator):
+            loss = task.loss(model, batch, accelerator.device)
         accelerator.backward(loss)
         accelerator.clip_grad_norm_(weights, _MAX_GRADIENT_NORM)
         optimizer.step()
@@ -101,6 +106,17 @@ def train(
             )
             recent_losses.clear()
     return progress
+
+
+@contextmanager
+def _quick_kernels(model: torch.nn.Module, accelerator: Accelerator) -> Iterator[None]:
+    """Saves about a third of a bf16 step on a CPU."""
+    if accelerator.device.type != "cpu" or accelerator.mixed_precision != "bf16":
+        yield
+        return
+    # The fused attention has a slow backward pass there, and LoRA casts its input up for autocast to cast it back.
+    with sdpa_kernel(SDPBackend.MATH), disable_input_dtype_casting(model):
+        yield
 
 
 def _weight_groups(model: torch.nn.Module, training: Training) -> list[dict[str, Any]]:
