@@ -126,6 +126,8 @@ def download(
     for name in SHIPPED_FUSERS if fuser is None else [fuser]:
         check_names(settings := Settings(fuser=name))
         Loader().load_all(settings)  # loading, not only fetching, shows that the files are whole
+    if fuser is None:
+        Loader().checker("cpu")  # for --alpha
     say("The models are ready.")
 
 

@@ -27,7 +27,7 @@ class CheckerOutput(ModelOutput):
 
 class CheckerModel(BertPreTrainedModel):
     # What sets a pretrained BERT's file apart from ours.
-    _keys_to_ignore_on_load_unexpected = ["pooler", r"^cls\."]  # noqa: RUF012
+    _keys_to_ignore_on_load_unexpected = ["pooler", r"^cls\.", r"^classifier\."]  # noqa: RUF012
     _keys_to_ignore_on_load_missing = ["pooler", "verdict"]  # noqa: RUF012
 
     def __init__(self, config: BertConfig, *, pooled: bool) -> None:
