@@ -64,7 +64,7 @@ table2: data
 ifeq ($(PROFILE),cpu)
 	$(FIT) event-graph-start --data runs/data --output runs/event-graph-start
 endif
-	for recipe in factcc factcc-prefix pointer-generator bert-lstm bertsumabs event-graph \
+	for recipe in factcc-prefix factcc pointer-generator bert-lstm bertsumabs event-graph \
 			event-graph-no-kl event-graph-no-flow event-graph-no-graph-attention; do \
 		$(FIT) $$recipe --data runs/data --output runs/$$recipe || exit; \
 	done

@@ -44,13 +44,13 @@ END = 3
 def train(tiny_bert, tmp_path):
     (tmp_path / "claims.jsonl").write_text("".join(one.model_dump_json() + "\n" for one in ROWS))
 
-    def run(name, lora_rank):
+    def run(name, lora_rank, base=tiny_bert, steps=80):
         parts = [{"path": str(tmp_path / "claims.jsonl")}]
-        training = {"steps": 80, "batch_size": 6, "learning_rate": 5e-3, "precision": "fp32"}
-        model = {"base": str(tiny_bert), "revision": None, "lora_rank": lora_rank}
+        training = {"steps": steps, "batch_size": 6, "learning_rate": 5e-3, "precision": "fp32"}
+        model = {"base": str(base), "revision": None, "lora_rank": lora_rank}
         overrides = {"train": parts, "validation": parts, "training": training, "model": model}
-        fit(load_recipe(name, "cpu", overrides), tmp_path / "model", data_folder=Path(), command="fit")
-        return tmp_path / "model"
+        fit(load_recipe(name, "cpu", overrides), tmp_path / name, data_folder=Path(), command="fit")
+        return tmp_path / name
 
     return run
 
@@ -66,7 +66,7 @@ def untrained(tiny_bert, kind, **window):
 def so_far(checker, source, claim):
     """Uncached log F after each piece of the claim."""
     inputs = lay_out(checker.tokenizer, [source], [claim], checker.model.device)
-    return checker.model.prefix_log_support(inputs["input_ids"], inputs["source_lengths"])[0, len(source) + 2 : -1]
+    return checker.model.prefix_log_support(**inputs)[0, len(source) + 2 : -1]
 
 
 class BigramDecoder:
@@ -100,6 +100,14 @@ def test_a_tiny_copy_learns_claims_by_heart_and_survives_saving(name, lora_rank,
     assert load_checker(tmp_path / "copy").support(SOURCES, CLAIMS) == pytest.approx(supports, abs=1e-5)
     evaluate_checker(tmp_path / "claims.jsonl", folder)
     assert "number (2)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("lora_rank", [0, 8])
+def test_the_sentence_checker_goes_on_from_the_prefix_checker(lora_rank, train):
+    start = load_checker(base := train("factcc-prefix", lora_rank))
+    checker = load_checker(train("factcc", lora_rank, base, steps=1))
+    assert checker.reading.kind == "sentence"
+    torch.testing.assert_close(checker.model.verdict.weight, start.model.verdict.weight, atol=0.01, rtol=0)
 
 
 def test_the_prefix_checker_objects_at_the_edit_and_not_before(train):
@@ -136,6 +144,12 @@ def test_no_position_of_a_claim_sees_a_later_one(tiny_bert):
     one, other = (so_far(checker, (20, 21), (30, 31, *end)) for end in ((32, 33), (34, 35)))
     torch.testing.assert_close(one[:2], other[:2])
     assert not torch.isclose(one[2], other[2])
+
+
+def test_the_sentence_checker_reads_in_both_directions(tiny_bert):
+    checker = untrained(tiny_bert, "sentence")
+    one, other = (so_far(checker, (20, 21), (30, 31, *end)) for end in ((32, 33), (34, 35)))
+    assert one[0] != other[0]
 
 
 def test_cached_rescoring_equals_uncached_as_rows_leave(tiny_bert):

@@ -1,5 +1,6 @@
 """The two checkers. Both are BERT over `[CLS] sources [SEP] claim [SEP]`."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -26,22 +27,24 @@ class CheckerOutput(ModelOutput):
 
 
 class CheckerModel(BertPreTrainedModel):
+    """Each piece of the claim gives the chance that it keeps the claim faithful, and support is their product.
+
+    So the model need only find an error, not carry it to [CLS], which briefly trained models fail to learn.
+    """
+
     # What sets a pretrained BERT's file apart from ours.
     _keys_to_ignore_on_load_unexpected = ["pooler", r"^cls\.", r"^classifier\."]  # noqa: RUF012
-    _keys_to_ignore_on_load_missing = ["pooler", "verdict"]  # noqa: RUF012
+    _keys_to_ignore_on_load_missing = ["verdict"]  # noqa: RUF012
 
-    def __init__(self, config: BertConfig, *, pooled: bool) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__(config)
-        self.bert: Any = BertModel(config, add_pooling_layer=pooled)
+        self.bert: Any = BertModel(config, add_pooling_layer=False)
         self.verdict = nn.Linear(config.hidden_size, 1)
         self.post_init()  # type: ignore[no-untyped-call]
 
-
-class SentenceChecker(CheckerModel):
-    """FactCC itself: a bidirectional classifier."""
-
-    def __init__(self, config: BertConfig) -> None:
-        super().__init__(config, pooled=True)
+    @abstractmethod
+    def read(self, input_ids: torch.Tensor, source_lengths: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        """The last states, [batch, length, width]."""
 
     def forward(
         self,
@@ -59,39 +62,7 @@ class SentenceChecker(CheckerModel):
             edits: [batch, 2], the first piece of the claim that is not known to be faithful and the first that is
                 known to be wrong. For a faithful claim both lie past its [SEP].
         """
-        positions = torch.arange(input_ids.size(1), device=input_ids.device)
-        pooled = self.bert(
-            input_ids,
-            attention_mask=positions < lengths.unsqueeze(1),
-            token_type_ids=(positions >= source_lengths.unsqueeze(1)).long(),
-        ).pooler_output
-        logits = self.verdict(pooled).squeeze(-1).float()
-        log_support = nn.functional.logsigmoid(logits)
-        if edits is None:
-            return CheckerOutput(log_support)
-        is_faithful = source_lengths + edits[:, 1] >= lengths
-        return CheckerOutput(log_support, nn.functional.binary_cross_entropy_with_logits(logits, is_faithful.float()))
-
-
-class PrefixChecker(CheckerModel):
-    """Causal over the claim, so that one pass judges all its prefixes.
-
-    Each piece gives the chance that it keeps the claim faithful, and a prefix's support is the product. So the model
-    need only find an error, not carry it forward, and no later piece can redeem one.
-    """
-
-    def __init__(self, config: BertConfig) -> None:
-        super().__init__(config, pooled=False)
-
-    def forward(
-        self,
-        input_ids: torch.Tensor,
-        source_lengths: torch.Tensor,
-        lengths: torch.Tensor,
-        edits: torch.Tensor | None = None,
-    ) -> CheckerOutput:
-        """As `SentenceChecker.forward`."""
-        so_far = self.prefix_log_support(input_ids, source_lengths)
+        so_far = self.prefix_log_support(input_ids, source_lengths, lengths)
         last = (lengths - 1).unsqueeze(1)
         whole = so_far.gather(1, last).squeeze(1)
         if edits is None:
@@ -106,15 +77,37 @@ class PrefixChecker(CheckerModel):
         over_prefixes = (losses * has_label).sum() / has_label.sum()
         return CheckerOutput(whole, (over_prefixes + losses.gather(1, last).mean()) / 2)
 
-    def prefix_log_support(self, input_ids: torch.Tensor, source_lengths: torch.Tensor) -> torch.Tensor:
+    def prefix_log_support(
+        self, input_ids: torch.Tensor, source_lengths: torch.Tensor, lengths: torch.Tensor
+    ) -> torch.Tensor:
         """[batch, length]: the log-probability that the claim is faithful up to and with each position."""
-        states, _ = self.encode(input_ids, source_lengths)
+        states = self.read(input_ids, source_lengths, lengths)
         in_claim = torch.arange(input_ids.size(1), device=input_ids.device) >= source_lengths.unsqueeze(1)
         return (self.piece_log_support(states) * in_claim).cumsum(1)
 
     def piece_log_support(self, states: torch.Tensor) -> torch.Tensor:
         """[...], of last states [..., width]."""
         return nn.functional.logsigmoid(self.verdict(states).squeeze(-1).float() + _PIECE_PRIOR)
+
+
+class SentenceChecker(CheckerModel):
+    """Reads in both directions, as FactCC does, so only its verdict on the whole claim counts."""
+
+    def read(self, input_ids: torch.Tensor, source_lengths: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        positions = torch.arange(input_ids.size(1), device=input_ids.device)
+        states: torch.Tensor = self.bert(
+            input_ids,
+            attention_mask=positions < lengths.unsqueeze(1),
+            token_type_ids=(positions >= source_lengths.unsqueeze(1)).long(),
+        ).last_hidden_state
+        return states
+
+
+class PrefixChecker(CheckerModel):
+    """Causal over the claim, so that one pass judges all its prefixes, and no later piece can redeem an error."""
+
+    def read(self, input_ids: torch.Tensor, source_lengths: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        return self.encode(input_ids, source_lengths)[0]
 
     def embed(self, ids: torch.Tensor, positions: torch.Tensor, in_claim: torch.Tensor) -> torch.Tensor:
         """[..., width], for three tensors that broadcast to [...]."""

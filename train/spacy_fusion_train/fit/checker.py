@@ -25,7 +25,7 @@ _LORA = {"target_modules": ["query", "key", "value", "dense"], "modules_to_save"
 class Encoded(NamedTuple):
     source: Ids
     claim: Ids
-    edit: tuple[int, int]  # a row of the `edits` that `SentenceChecker.forward` describes
+    edit: tuple[int, int]  # a row of the `edits` that `CheckerModel.forward` describes
 
 
 class CheckerTask:

@@ -1,4 +1,4 @@
-"""The model that a fuser's training starts from, and how it is written out."""
+"""The model that a fuser's or checker's training starts from, and how it is written out."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from transformers import PreTrainedTokenizerBase
 
 from spacy_fusion.errors import OptionError
+from spacy_fusion.fuse.factcc.manifest import CHECKER_MANIFEST, CheckerManifest
 from spacy_fusion.fuse.folder import load_adapted_model, load_whole_model, no_progress_bars
 from spacy_fusion.fuse.manifest import Manifest, read_fuser_manifest
 from spacy_fusion.models.hub import Base, fetch_pretrained
@@ -58,7 +59,8 @@ def base_manifest(settings: Model) -> Manifest | None:
 
 def load_trainee(settings: Model, model_class: Any, lora: dict[str, Any], **options: Any) -> Trainee:
     """`lora` has the `LoraConfig` arguments that say which modules train."""
-    folder, manifest = base_folder(settings), base_manifest(settings)
+    folder = base_folder(settings)
+    manifest = CheckerManifest.read(folder) if (folder / CHECKER_MANIFEST).is_file() else base_manifest(settings)
     if manifest is not None and (base := manifest.base) is not None:  # an adapter goes on training at its own rank
         model, tokenizer = load_adapted_model(folder, base, model_class, trainable=True, dtype=torch.float32, **options)
         if not settings.lora_rank:
