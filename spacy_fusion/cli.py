@@ -38,7 +38,7 @@ class PageFormat(StrEnum):
 
 
 FuserName = Annotated[
-    str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, concat, random, or a folder.")
+    str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, event-graph, concat, random, or a folder.")
 ]
 Sentences = Annotated[list[str] | None, Argument(help="Two to four sentences, each in quotes.")]
 Rows = Annotated[Path | None, Option("--input", help='JSONL of {"sources": [...]} rows; - is stdin.')]

@@ -25,7 +25,7 @@ class Summarizer:
         ratio: The most words, as a share of the text's.
         rewrite: False gives source sentences verbatim, and loads no fuser.
         check: False keeps a rewrite even if it brings in a name or number.
-        fuser: "default", "trans-linking", "concat", "random", or a folder that `fit` wrote.
+        fuser: "default", "trans-linking", "event-graph", "concat", "random", or a folder that `fit` wrote.
         selector: "default", "lead", or such a folder.
         device: Where the fuser runs: "cpu", "auto", or any torch device.
         batch_size: Documents read, and sentences rewritten, at a time.

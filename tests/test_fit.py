@@ -56,7 +56,7 @@ def test_built_in_recipes_have_both_profiles(name, profile):
         assert (recipe.training.precision, recipe.model.lora_rank) == ("bf16", 0)
 
 
-@pytest.mark.parametrize("name", ["fuser", "selector", "links", "trans-linking", "factcc-prefix"])
+@pytest.mark.parametrize("name", ["fuser", "selector", "links", "trans-linking", "event-graph", "factcc-prefix"])
 def test_shipped_weights_have_their_recipes_settings(name):
     recipe = load_recipe(name, "cpu")
     manifest = json.loads((DEFAULT_FUSER.parent / name / f"{recipe.task}.json").read_text())

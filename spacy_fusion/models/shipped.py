@@ -10,7 +10,7 @@ _WEIGHTS = Path(__file__).resolve().parents[1] / "weights"
 
 FUSER_MANIFEST = "fuser.json"
 DEFAULT_FUSER = _WEIGHTS / "fuser"
-SHIPPED_FUSERS = {"default": DEFAULT_FUSER, "trans-linking": _WEIGHTS / "trans-linking"}
+SHIPPED_FUSERS = {"default": DEFAULT_FUSER} | {name: _WEIGHTS / name for name in ("trans-linking", "event-graph")}
 DEFAULT_SELECTOR = _WEIGHTS / "selector"
 LINK_RANKER = _WEIGHTS / "links"
 PREFIX_CHECKER = _WEIGHTS / "factcc-prefix"

@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_TRAINED_FUSER = "runs/event-graph"  # where `make table2` puts it
-
 
 def table2(
     data: Annotated[Path, Option(help="The folder that holds fusion/ and published-outputs/.")],
@@ -66,7 +64,7 @@ def table2(
 
 def table6(
     articles: Annotated[Path, Argument(help="A file of articles with summaries, as for `mine`.")],
-    fuser: FuserName = _TRAINED_FUSER,
+    fuser: FuserName = "event-graph",
     sample: Sample = None,
     seed: Seed = 0,
     outputs: Outputs = None,
@@ -90,7 +88,7 @@ def table6(
 def faithful_search(
     rows: Annotated[Path, Argument(help="Rows with sources and a target (TSV or JSONL).")],
     alphas: Annotated[list[float] | None, Option("--alpha", min=0, help="Repeatable. [default: 0.05]")] = None,
-    fuser: FuserName = _TRAINED_FUSER,
+    fuser: FuserName = "event-graph",
     judge: Annotated[str | None, Option(help="An entailment model. [default: facebook/bart-large-mnli]")] = None,
     timed: Annotated[int, Option(min=1, help="Time the search on this many of the rows.")] = 20,
     sample: Sample = None,
