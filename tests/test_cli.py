@@ -83,7 +83,7 @@ def test_empty_input_warns_and_succeeds():
         (["summarize", "absent.txt"], ["absent.txt", "check the path"]),
         (["summarize", ARTICLE_PATH, "--sentence", 2], ["--sentence", "--sentences"]),
         (["summarize", ARTICLE_PATH, "--ratio", 2], ["ratio", "at most 1"]),
-        (["summarize", ARTICLE_PATH, "--fuser", "bart"], ["'bart'", "default, trans-linking, concat"]),
+        (["summarize", ARTICLE_PATH, "--fuser", "bart"], ["'bart'", "default, trans-linking, event-graph, concat"]),
         (["summarize", ARTICLE_PATH, "--output", "absent/out.txt"], ["absent/out.txt"]),
         (["fuse", "Only one."], ["two to four"]),
         (["condense"], ["condense", "--help"]),

@@ -135,6 +135,7 @@ def test_the_command_writes_one_page_for_a_batch(tmp_path):
     rows = "\n".join(map(json.dumps, [{"sources": PAIR}, {"sources": PAIR[:1]}, {"sources": PAIR[::-1]}]))
     arguments = ["explain", "--input", "-", "--fuser", "concat", "--format", "html", "-o", tmp_path / "page.html"]
     finished = run_program("spacy-fusion", *arguments, stdin=rows)
-    page = Page((tmp_path / "page.html").read_text(encoding="utf-8"))
-    assert (finished.returncode, page.count("html"), page.count("section"), page.count("svg")) == (1, 1, 3, 2)
+    page = Page(html := (tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert (finished.returncode, page.count("html"), page.count("hr"), page.count("svg")) == (1, 1, 3, 2)
+    assert html.count("Error: ") == 1
     assert_one_line_error(run_program("spacy-fusion", "explain", PAIR[0]), "two to four")
