@@ -61,10 +61,12 @@ endif
 	$(BIN)/spacy-fusion-train table1 --data $(DATA) --outputs runs/outputs $(TABLE)
 
 table2: data
+	$(FIT) factcc-prefix --data runs/data --output runs/factcc-prefix
 ifeq ($(PROFILE),cpu)
+	$(FIT) factcc-start --data runs/data --output runs/factcc-start
 	$(FIT) event-graph-start --data runs/data --output runs/event-graph-start
 endif
-	for recipe in factcc-prefix factcc pointer-generator bert-lstm bertsumabs event-graph \
+	for recipe in factcc pointer-generator bert-lstm bertsumabs event-graph \
 			event-graph-no-kl event-graph-no-flow event-graph-no-graph-attention; do \
 		$(FIT) $$recipe --data runs/data --output runs/$$recipe || exit; \
 	done

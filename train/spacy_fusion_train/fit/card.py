@@ -32,7 +32,7 @@ def write_card(
 
 
 def examples_seen(folder: Path) -> int | None:
-    """By a model and the fusers that it was trained on from; None if its card does not say."""
+    """By a model and those that it was trained on from; None if its card does not say."""
     card = folder / CARD
     counts = _EXAMPLES_SEEN.findall(card.read_text(encoding="utf-8", errors="replace")) if card.is_file() else []
     return sum(int(count.replace(",", "")) for count in counts) if counts else None

@@ -39,7 +39,7 @@ def fit(recipe: Recipe, output: Path, *, data_folder: Path, command: str) -> Pro
 
     torch.manual_seed(recipe.seed)
     task = _make_task(recipe, data_folder)
-    earlier_examples = examples_seen(base_folder(recipe.model)) if recipe.task == "fuser" else None
+    earlier_examples = examples_seen(base_folder(recipe.model)) if recipe.task in ("fuser", "checker") else None
     output.mkdir(parents=True, exist_ok=True)
     hardware = f"{accelerator.device.type}, {accelerator.mixed_precision.replace('no', 'fp32')}"
 
