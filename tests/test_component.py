@@ -28,7 +28,7 @@ def test_is_found_with_no_import_and_loads_nothing_until_used():
 import spacy, sys
 nlp = spacy.blank("en")
 nlp.add_pipe("sentence_fusion", config={"max_sentences": 1, "rewrite": False})
-print(nlp(sys.argv[1])._.summary.text, "spacy_fusion.fuse.folder" in sys.modules, "peft" in sys.modules)
+print(nlp(sys.argv[1])._.summary.text, "spacy_fusion.models.folder" in sys.modules, "peft" in sys.modules)
 """
     assert run_python(code, FERRY) == f"{FERRY[: FERRY.index('.') + 1]} False False\n"
 

@@ -12,9 +12,9 @@ from spacy_fusion.fuse.factcc.inputs import lay_out, tokenise
 from spacy_fusion.fuse.factcc.manifest import Reading
 from spacy_fusion.fuse.factcc.model import CHECKER_MODELS
 from spacy_fusion.fuse.factcc.rescore import faithful_rescorer
-from spacy_fusion.fuse.folder import load_whole_model
 from spacy_fusion.fuse.search import Search, beam_search
 from spacy_fusion.fuse.uncased.pieces import Pieces
+from spacy_fusion.models.folder import load_whole_model
 from spacy_fusion_train.commands.factcc import evaluate_checker
 from spacy_fusion_train.data.claims import ClaimPair, ClaimRow
 from spacy_fusion_train.evaluate.factcc import read_cases, score_checker

@@ -2,9 +2,9 @@
 
 import pytest
 
-from spacy_fusion.fuse.folder import load_tokenizer
 from spacy_fusion.fuse.uncased.pieces import PieceSpan, split_words, to_pieces
 from spacy_fusion.fuse.uncased.recase import restore_text
+from spacy_fusion.models.folder import load_tokenizer
 from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion.records import Chain, Mention
 from spacy_fusion_train.fit.recipe import load_recipe

@@ -8,8 +8,8 @@ from transformers import PreTrainedModel
 
 from spacy_fusion.errors import FusionError, ModelError
 from spacy_fusion.fuse.families import ModelFuser, fuser_of, load_model_fuser
-from spacy_fusion.fuse.folder import load_tokenizer
 from spacy_fusion.fuse.manifest import read_fuser_manifest
+from spacy_fusion.models.folder import load_tokenizer
 from spacy_fusion.models.shipped import DEFAULT_FUSER, FUSER_MANIFEST
 
 # transformers wants a config.json in the default model's folder, and takes a folder that has one for a

@@ -7,7 +7,6 @@ from typing import Any
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, PreTrainedTokenizerBase
 
 from spacy_fusion.fuse.bertsum.model import BertSumAbs
-from spacy_fusion.fuse.folder import load_adapted_model, load_whole_model
 from spacy_fusion.fuse.graph.model import EventGraphForFusion
 from spacy_fusion.fuse.manifest import Manifest, PieceFamily, Seq2SeqManifest, read_fuser_manifest
 from spacy_fusion.fuse.pointer.model import PointerGenerator
@@ -15,6 +14,7 @@ from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.fuse.uncased.fuser import UncasedFuser
 from spacy_fusion.fuse.uncased.model import PieceModel
 from spacy_fusion.fuse.unilm.model import UniLMForFusion
+from spacy_fusion.models.folder import load_adapted_model, load_whole_model
 
 PIECE_MODELS: Mapping[PieceFamily, type[PieceModel]] = {
     "unilm": UniLMForFusion,

@@ -9,10 +9,10 @@ import torch
 from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, PreTrainedTokenizerBase
 
 from spacy_fusion.fuse.batching import length_cap_defect, padded, propose_in_batches
-from spacy_fusion.fuse.folder import save_whole_model
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
 from spacy_fusion.fuse.prompt import SHARE_LIMITS, Controls, Share, encode_prompt, share_for
 from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
+from spacy_fusion.models.folder import save_whole_model
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion.records import Proposal, Request
 from spacy_fusion.words import count_words, exclusive_stems, straighten_quotes, tidy

@@ -10,7 +10,7 @@ from spacy_fusion.annotate.events.predicates import (
     verb_chain,
 )
 from spacy_fusion.annotate.events.tree import Word
-from spacy_fusion.annotate.events.vocabulary import RELATIVE_PRONOUNS, REPORTING_VERBS
+from spacy_fusion.vocabulary import RELATIVE_PRONOUNS, REPORTING_VERBS
 
 _ADJUNCTS = (*PREPOSITIONS, "npadvmod", "advmod", "advcl", "xcomp", "ccomp")
 _PLACING = ("in", "at", "from", "near", "outside")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 
 from spacy_fusion.annotate.events.overlap import holds, select_events
-from spacy_fusion.annotate.events.vocabulary import MODALS, NEGATIONS, REPORTING_VERBS
 from spacy_fusion.graph import Edge, EdgeKind, Event, EventGraph, Node, Part
 from spacy_fusion.records import Chain, Mention
+from spacy_fusion.vocabulary import MODALS, NEGATIONS, REPORTING_VERBS
 from spacy_fusion.words import STOP_WORDS, has_words, words
 
 Pair = tuple[int, int]

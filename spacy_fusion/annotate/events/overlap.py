@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from spacy_fusion.annotate.events.vocabulary import CONJUNCTIONS, MODALS, NEGATIONS, RELATIVE_PRONOUNS
 from spacy_fusion.graph import Event, Part
 from spacy_fusion.numerals import is_number
 from spacy_fusion.records import Mention
+from spacy_fusion.vocabulary import CONJUNCTIONS, MODALS, NEGATIONS, RELATIVE_PRONOUNS
 from spacy_fusion.words import STOP_WORDS, count_words, words
 
 _MAX_PART_WORDS = 20

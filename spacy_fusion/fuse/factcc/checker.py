@@ -10,8 +10,8 @@ from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.fuse.factcc.inputs import lay_out, tokenise
 from spacy_fusion.fuse.factcc.manifest import CHECKER_MANIFEST, CheckerManifest, Reading
 from spacy_fusion.fuse.factcc.model import CHECKER_MODELS, CheckerModel
-from spacy_fusion.fuse.folder import load_adapted_model, load_whole_model, save_whole_model
 from spacy_fusion.models.device import resolve_device
+from spacy_fusion.models.folder import load_adapted_model, load_whole_model, save_whole_model
 from spacy_fusion.models.linear import use_onednn
 
 

@@ -13,12 +13,12 @@ from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.batching import length_cap_defect, propose_in_batches
 from spacy_fusion.fuse.factcc.checker import Checker
 from spacy_fusion.fuse.factcc.rescore import faithful_rescorer
-from spacy_fusion.fuse.folder import save_whole_model
 from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
 from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
 from spacy_fusion.fuse.uncased.model import PieceModel
 from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
 from spacy_fusion.fuse.uncased.recase import restore_text
+from spacy_fusion.models.folder import save_whole_model
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion.records import Proposal, Request
 

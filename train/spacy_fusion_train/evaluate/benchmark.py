@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from spacy_fusion.errors import InputError
-from spacy_fusion.fuse.folder import load_whole_model
+from spacy_fusion.models.folder import load_whole_model
 from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion.summarizer import Summarizer
 from spacy_fusion.words import count_words

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import AutoModel
 
-from spacy_fusion.fuse.folder import load_whole_model
+from spacy_fusion.models.folder import load_whole_model
 from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion.models.linear import use_onednn
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification
 
 from spacy_fusion.errors import OptionError
-from spacy_fusion.fuse.folder import load_whole_model
+from spacy_fusion.models.folder import load_whole_model
 from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion_train.data.records import Row

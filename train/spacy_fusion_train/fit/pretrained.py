@@ -11,8 +11,8 @@ from transformers import PreTrainedTokenizerBase
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.factcc.manifest import CHECKER_MANIFEST, CheckerManifest
-from spacy_fusion.fuse.folder import load_adapted_model, load_whole_model, no_progress_bars
 from spacy_fusion.fuse.manifest import Manifest, read_fuser_manifest
+from spacy_fusion.models.folder import load_adapted_model, load_whole_model, no_progress_bars
 from spacy_fusion.models.hub import Base, fetch_pretrained
 from spacy_fusion.models.shipped import FUSER_MANIFEST, SHIPPED_FUSERS
 from spacy_fusion_train.fit.recipe import Model

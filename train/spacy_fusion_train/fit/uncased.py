@@ -10,10 +10,10 @@ from transformers import PreTrainedTokenizerBase
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.fuse.families import PIECE_MODELS
-from spacy_fusion.fuse.folder import load_tokenizer
 from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
 from spacy_fusion.fuse.pointer.model import PointerConfig, PointerGenerator
 from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
+from spacy_fusion.models.folder import load_tokenizer
 from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion_train.data.chains import chains_of, graph_of
 from spacy_fusion_train.data.records import Row

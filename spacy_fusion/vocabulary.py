@@ -1,4 +1,4 @@
-"""The closed lists of words that both extraction and the graph go by."""
+"""The closed lists of words that several stages go by."""
 
 RELATIVE_PRONOUNS = frozenset({"who", "whom", "whose", "which", "that", "where", "when"})
 

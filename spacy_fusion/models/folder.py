@@ -1,4 +1,4 @@
-"""A fuser on disk: `fuser.json` beside either a LoRA adapter or a whole model."""
+"""A transformers model on disk: its manifest beside either a LoRA adapter or the whole model."""
 
 import json
 import warnings
