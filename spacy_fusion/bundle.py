@@ -1,6 +1,8 @@
 """The models besides the fuser as a saved pipeline carries them, so that it runs offline and anywhere."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from spacy_fusion.files import filling_folder
 from spacy_fusion.loader import ENTITIES, Loader
@@ -10,6 +12,8 @@ SELECTOR = "selector"
 _PARSER = "parser"
 _RANKER = "links"
 _CHECKER = "checker"
+_ENTAILMENT = "entailment"
+_ENCODER = "encoder"
 
 
 def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
@@ -21,8 +25,18 @@ def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
             loader.entity_recognizer().to_disk(partial / _RANKER / ENTITIES)
         if settings.rewrite and settings.alpha:
             loader.checker("cpu").save(partial / _CHECKER)
+        if settings.rewrite and settings.check:
+            for name, load in ((_ENTAILMENT, loader.entailment), (_ENCODER, loader.encoder)):
+                if (model := load(settings.device)) is not None:
+                    model.save(partial / name)
 
 
-def bundle_loader(folder: Path) -> Loader:
-    saved = {"ranker_folder": folder / _RANKER, "checker_folder": folder / _CHECKER}
-    return Loader(folder / _PARSER, **{name: path for name, path in saved.items() if path.is_dir()})
+def bundle_facts(loader: Loader) -> dict[str, Any]:
+    """For the manifest of whatever holds the bundle."""
+    return {"check_models": loader.has_check_models}
+
+
+def bundle_loader(folder: Path, manifest: Mapping[str, Any]) -> Loader:
+    names = {"ranker": _RANKER, "checker": _CHECKER, "entailment": _ENTAILMENT, "encoder": _ENCODER}
+    saved = {f"{model}_folder": folder / name for model, name in names.items() if (folder / name).is_dir()}
+    return Loader(folder / _PARSER, **saved, has_check_models=manifest.get("check_models", False))

@@ -37,13 +37,19 @@ class PageFormat(StrEnum):
     HTML = "html"
 
 
+class Style(StrEnum):
+    CONCISE = "concise"
+    COMPLETE = "complete"
+
+
+StyleName = Annotated[Style, Option(help="concise keeps the gist of each source; complete keeps every fact.")]
 FuserName = Annotated[
     str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, event-graph, concat, random, or a folder.")
 ]
 Sentences = Annotated[list[str] | None, Argument(help="Two to four sentences, each in quotes.")]
 Rows = Annotated[Path | None, Option("--input", help='JSONL of {"sources": [...]} rows; - is stdin.')]
 Alpha = Annotated[float, Option(help="Above 0, the papers' fusers use faithful beam search with this weight.")]
-NoCheck = Annotated[bool, Option("--no-check", help="Keep a rewrite even if it brings in a name or number.")]
+NoCheck = Annotated[bool, Option("--no-check", help="Keep a rewrite even if it may have changed a fact.")]
 Cite = Annotated[bool, Option("--cite", help="In text, show each sentence's sources under it.")]
 OutputFormat = Annotated[Format, Option("--format", help="json gives one result a line, with citations.")]
 Device = Annotated[str, Option(help="cpu, auto, or any torch device.")]
@@ -69,13 +75,14 @@ def summarize(
     output: Output = None,
     alpha: Alpha = 0.0,
     explain: Annotated[bool, Option("--explain", help="Add what the command `explain` shows.")] = False,
+    style: StyleName = Style.CONCISE,
 ) -> None:
     """Summarize each document."""
     if explain and cite:
         raise OptionError("--explain shows each sentence's sources already; leave out --cite.")
     settings = Settings(
         sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, alpha, explain
-    )
+    ).changed(style=style.value)
     paths = files or [STDIN]
     _check_paths(paths, output)
     has_many, jobs = document_jobs(paths, text_field)
@@ -94,9 +101,12 @@ def fuse(
     batch_size: BatchSize = 8,
     output: Output = None,
     alpha: Alpha = 0.0,
+    style: StyleName = Style.CONCISE,
 ) -> None:
     """Rewrite two to four sentences as one."""
-    settings = Settings(check=not no_check, fuser=fuser, device=device, batch_size=batch_size, alpha=alpha)
+    settings = Settings(
+        check=not no_check, fuser=fuser, device=device, batch_size=batch_size, alpha=alpha, style=style.value
+    )
     _report(_fusion_jobs(sentences, rows, output), settings, output, output_format, cite=cite, has_many=bool(rows))
 
 
@@ -110,9 +120,10 @@ def explain(
     device: Device = "cpu",
     output: Output = None,
     alpha: Alpha = 0.0,
+    style: StyleName = Style.CONCISE,
 ) -> None:
     """Fuse, and show the correspondences, event graph and candidates."""
-    settings = Settings(check=not no_check, fuser=fuser, device=device, alpha=alpha, explain=True)
+    settings = Settings(check=not no_check, fuser=fuser, device=device, alpha=alpha, explain=True, style=style.value)
     _report(_fusion_jobs(sentences, rows, output), settings, output, output_format, cite=False, has_many=bool(rows))
 
 

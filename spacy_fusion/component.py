@@ -19,7 +19,7 @@ from spacy.training import Example
 from spacy.util import minibatch, raise_error
 
 from spacy_fusion import __version__
-from spacy_fusion.bundle import SELECTOR, bundle_loader, save_bundle
+from spacy_fusion.bundle import SELECTOR, bundle_facts, bundle_loader, save_bundle
 from spacy_fusion.engine import Engine
 from spacy_fusion.extensions import register_extension, write_summary
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
@@ -32,7 +32,7 @@ from spacy_fusion.settings import Settings
 __all__ = ["SentenceFusion", "register_extension"]
 
 DEFAULT_ATTRIBUTE = "summary"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "component.json"
 _FUSER = "fuser"
 _WITHOUT_WEIGHTS = (*BASELINES, "lead")
@@ -61,9 +61,10 @@ def make_sentence_fusion(
     alpha: float,
     explain: bool,
     attribute: str | None,
+    style: str = "concise",
 ) -> "SentenceFusion":
     settings = Settings(
-        max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain
+        max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
     )
     # `spacy package` finds plugins by a top_level.txt, which only setuptools writes.
     requirements = nlp.meta.setdefault("requirements", [])
@@ -145,7 +146,8 @@ class SentenceFusion:
         }
         write_json(
             folder / _MANIFEST,
-            {"format_version": FORMAT_VERSION, "attribute": self.attribute, "models": saved},
+            {"format_version": FORMAT_VERSION, "attribute": self.attribute, "models": saved}
+            | bundle_facts(self._loader),
         )
 
     def from_disk(self, path: str | os.PathLike[str], *, exclude: Sequence[str] = ()) -> Self:
@@ -160,7 +162,7 @@ class SentenceFusion:
         if not self._is_attribute_chosen:  # components load in pipeline order, not in the order they were added
             self.attribute = manifest["attribute"]
             register_extension(self.attribute)
-        self._loader = bundle_loader(folder)
+        self._loader = bundle_loader(folder, manifest)
         self._loader.load_all(self._settings)
         return self
 

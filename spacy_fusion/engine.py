@@ -5,15 +5,17 @@ from dataclasses import replace
 from itertools import compress, islice
 
 from spacy_fusion.annotate.passage import Passage
+from spacy_fusion.fuse.baselines import ConcatFuser, RandomFuser
 from spacy_fusion.group import Group
 from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob
 from spacy_fusion.loader import Loader
 from spacy_fusion.models.device import avoid_fork_hang
 from spacy_fusion.passages import read_document, read_excerpt
-from spacy_fusion.records import Notice, Proposal, Sentence, Summary, SummarySentence, verbatim
+from spacy_fusion.records import Notice, Sentence, Summary, SummarySentence, verbatim
 from spacy_fusion.select.budget import Budget
 from spacy_fusion.select.draft import Draft, Pick
 from spacy_fusion.settings import Settings
+from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.choose import Refusal, checked, choose
 from spacy_fusion.words import has_words
 
@@ -48,13 +50,16 @@ class Engine:
             documents = [passage.sentences for passage in passages.values()]
             length = sum(sentence.word_count for sentences in documents for sentence in sentences)
             selector = self._loader.selector(self._settings)
-            draft = Draft(documents, selector, Budget.of(self._settings, length), rewrite=self._settings.rewrite)
+            budget = Budget.of(self._settings, length)
+            draft = Draft(
+                documents, selector, budget, rewrite=self._settings.rewrite, keeps_all=self._settings.keeps_all
+            )
             drafts[draft] = passages
             notices.append(list(_reading_notices(job, documents)))
 
         def group(draft: Draft, pick: Pick) -> Group:
             sentences = pick.candidate.sentences
-            return Group(drafts[draft][sentences[0].doc], sentences, pick.max_words)
+            return Group(drafts[draft][sentences[0].doc], sentences, pick.max_words, self._settings.keeps_all)
 
         unfinished = list(drafts)
         while picks := [(draft, pick) for draft in unfinished for pick in draft.next_picks()]:
@@ -71,7 +76,10 @@ class Engine:
 
     def _fuse(self, jobs: Sequence[FusionJob]) -> list[Summary]:
         passages = [read_excerpt(job.sentences, job.chains, self._loader, job.events) for job in jobs]
-        groups = [Group(passage, passage.sentences, self._settings.max_words) for passage in passages]
+        groups = [
+            Group(passage, passage.sentences, self._settings.max_words, self._settings.keeps_all)
+            for passage in passages
+        ]
         # Blank sources can leave one sentence with nothing to fuse. A job of one asks for compression.
         are_rewritten = [
             self._settings.rewrite and len(group.sentences) >= min(2, len(job.sentences))
@@ -99,7 +107,7 @@ class Engine:
     def _rewrite_twice(self, groups: Sequence[Group]) -> list[SummarySentence | Refusal]:
         """A summary can pick other sentences after a refusal. `fuse` cannot, so it asks again."""
         results = self._rewrite(groups)
-        refused = [index for index, result in enumerate(results) if isinstance(result, Refusal)]
+        refused = [at for at, result in enumerate(results) if isinstance(result, Refusal) and not result.is_final]
         for index, result in zip(refused, self._rewrite([groups[at] for at in refused], is_retry=True), strict=True):
             if isinstance(result, SummarySentence) and result.method == "fused":
                 results[index] = result
@@ -109,17 +117,33 @@ class Engine:
         if not groups:
             return []
         fuser = self._loader.fuser(self._settings)
-        requests = [replace(group.request(fuser), is_retry=is_retry) for group in groups]
-        proposals = fuser.propose(requests, batch_size=self._settings.batch_size)
-        parser = self._loader.parser() if self._settings.check else None
+        checks = list(map(self._checks, groups))
+        is_baseline = isinstance(fuser, ConcatFuser | RandomFuser)  # they leave each source as it is
+        obstacles = [None if one is None or is_baseline else one.obstacle() for one in checks]
+        requests = [
+            replace(group.request(fuser), is_retry=is_retry)
+            for group, obstacle in zip(groups, obstacles, strict=True)
+            if obstacle is None
+        ]
+        proposals = iter(fuser.propose(requests, batch_size=self._settings.batch_size))
 
-        def chosen(proposed: Sequence[Proposal], group: Group) -> SummarySentence | Refusal:
-            result = choose(proposed, group.sentences, max_words=group.max_words, parser=parser)
+        def chosen(group: Group, checks: Checks | None, obstacle: str | None) -> SummarySentence | Refusal:
+            proposed = [] if obstacle else next(proposals)
+            result = (
+                Refusal(obstacle, is_final=True)
+                if obstacle
+                else choose(proposed, group.sentences, max_words=group.max_words, checks=checks)
+            )
             if not self._settings.explain:
                 return result
-            return replace(result, explanation=group.explanation(checked(proposed, group.sources, parser)))
+            return replace(result, explanation=group.explanation(checked(proposed, checks)))
 
-        return list(map(chosen, proposals, groups))
+        return list(map(chosen, groups, checks, obstacles))
+
+    def _checks(self, group: Group) -> Checks | None:
+        if not self._settings.check:
+            return None
+        return Checks(group.sources, self._loader, self._settings.device, keeps_all=group.keeps_all)
 
 
 def _kept(sentence: Sentence, refusal: Refusal | None) -> SummarySentence:

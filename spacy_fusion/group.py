@@ -8,7 +8,7 @@ from spacy_fusion.annotate.events.build import build_graph
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.explanation import Attempt, Explanation
 from spacy_fusion.graph import EventGraph
-from spacy_fusion.protocols import Fuser, GraphFuser, ParsingFuser
+from spacy_fusion.protocols import Fuser, GraftingFuser, GraphFuser, ParsingFuser
 from spacy_fusion.records import Chain, Request, Sentence
 
 
@@ -17,6 +17,7 @@ class Group:
     passage: Passage
     sentences: Sequence[Sentence]
     max_words: int | None = None
+    keeps_all: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -31,7 +32,9 @@ class Group:
         return build_graph(self.sources, self.passage.events(self.sentences), self.chains)
 
     def request(self, fuser: Fuser) -> Request:
-        request = Request(self.sources, self.max_words)
+        request = Request(self.sources, self.max_words, keeps_all=self.keeps_all)
+        if isinstance(fuser, GraftingFuser) and fuser.takes_grafts:
+            request = replace(request, grafts=self.passage.grafts(self.sentences, trim=not self.keeps_all))
         if not isinstance(fuser, ParsingFuser):
             return request
         return replace(

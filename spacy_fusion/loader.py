@@ -15,9 +15,12 @@ from spacy_fusion.models.shipped import LINK_RANKER, PREFIX_CHECKER
 from spacy_fusion.protocols import Fuser, ParsingFuser, Selector
 from spacy_fusion.select.registry import find_selector, load_selector
 from spacy_fusion.settings import Settings
+from spacy_fusion.verify.registry import load_encoder, load_entailment
 
 if TYPE_CHECKING:
     from spacy_fusion.fuse.factcc.checker import Checker
+    from spacy_fusion.models.encoder import SentenceEncoder
+    from spacy_fusion.verify.entailment import EntailmentModel
 
 ENTITIES = "entities"  # in a saved link ranker's folder
 
@@ -40,20 +43,29 @@ class Loader:
         parser_folder: Path | None = None,
         ranker_folder: Path = LINK_RANKER,
         checker_folder: Path = PREFIX_CHECKER,
+        entailment_folder: Path | None = None,
+        encoder_folder: Path | None = None,
+        has_check_models: bool = True,
     ) -> None:
+        self.has_check_models = has_check_models  # False for a pipeline saved in format 1, which must stay offline
+        self._entailment_folder = entailment_folder
+        self._encoder_folder = encoder_folder
         self._parser_folder = parser_folder
         self._ranker_folder = ranker_folder
         self._checker_folder = checker_folder
         self._checkers: dict[str, Checker] = {}
+        self._entailment_models: dict[str, EntailmentModel] = {}
+        self._encoders: dict[str, SentenceEncoder] = {}
         self._parser: Language | None = None
         self._recognizer: Language | None = None
         self._ranker: LinkRanker | None = None
         self._selectors: dict[str, Selector] = {}
         self._fusers: dict[tuple[str, str], Fuser] = {}
 
-    def __reduce__(self) -> tuple[type["Loader"], tuple[Path | None, Path, Path]]:
+    def __reduce__(self) -> tuple[type["Loader"], tuple[object, ...]]:
         # A worker process loads the weights from disk sooner than it would get them through a pipe.
-        return Loader, (self._parser_folder, self._ranker_folder, self._checker_folder)
+        folders = self._parser_folder, self._ranker_folder, self._checker_folder
+        return Loader, (*folders, self._entailment_folder, self._encoder_folder, self.has_check_models)
 
     def load_all(self, settings: Settings) -> None:
         """Loading now reports damage now, and frees a saved folder to be moved."""
@@ -61,6 +73,9 @@ class Loader:
         self.selector(settings)
         if settings.rewrite:
             self.fuser(settings)
+        if settings.rewrite and settings.check:
+            self.entailment(settings.device)
+            self.encoder(settings.device)
         if self.needs_ranker(settings):
             self.ranker()
             self.entity_recognizer()
@@ -93,6 +108,16 @@ class Loader:
         if name not in self._selectors:
             self._selectors[name] = load_selector(name)
         return self._selectors[name]
+
+    def entailment(self, device: str) -> "EntailmentModel | None":
+        if self.has_check_models and device not in self._entailment_models:
+            self._entailment_models[device] = load_entailment(self._entailment_folder, device)
+        return self._entailment_models.get(device)
+
+    def encoder(self, device: str) -> "SentenceEncoder | None":
+        if self.has_check_models and device not in self._encoders:
+            self._encoders[device] = load_encoder(self._encoder_folder, device)
+        return self._encoders.get(device)
 
     def checker(self, device: str) -> "Checker":
         from spacy_fusion.fuse.factcc.checker import load_checker

@@ -11,7 +11,7 @@ from spacy_fusion.records import Candidate, Proposal, Request, Sentence
 class Selector(Protocol):
     @property
     def redundancy_weight(self) -> float:
-        """What a wholly redundant candidate loses, the best score being 1. Zero turns MMR off."""
+        """What a wholly redundant candidate loses, the best score being 1. Zero takes the ranking as it stands."""
         ...
 
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
@@ -32,6 +32,14 @@ class Fuser(Protocol):
     def save(self, folder: Path) -> None:
         """Write whatever weights the fuser has, so that loading needs no download."""
         ...
+
+
+@runtime_checkable
+class GraftingFuser(Fuser, Protocol):
+    """A fuser that ranks rewrites made from the parse beside its own."""
+
+    @property
+    def takes_grafts(self) -> bool: ...
 
 
 @runtime_checkable

@@ -35,7 +35,7 @@ class SummarySentence:
 
     Attributes:
         method: What the sentence really drew on, whatever was tried.
-        support: A checking model's score; None where none ran.
+        support: The entailment model's probability that the sources entail the text; None where it did not run.
         fallback: Why a rewrite was refused; None if none was.
         explanation: Its sources' correspondences and event graph, and its rivals; None unless `explain` is set.
     """
@@ -123,6 +123,10 @@ class Mentions:
     subject_pronouns: frozenset[str] = frozenset()
     # The main verb, or what "is" or "has" leads to.
     predicate: frozenset[str] = frozenset()
+    # The nouns that "he" or "she" could stand for, and those that "they" could.
+    people: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+    name: str | None = None  # the subject's, if the sentence has no one else whom "he" or "she" could mean
 
 
 @dataclass(frozen=True)
@@ -180,6 +184,8 @@ class Request:
     chains: tuple[Chain, ...] = ()
     plain_openers: frozenset[str] = frozenset()  # first words of sources that are not names
     graph: EventGraph | None = None  # only for one that reads it
+    keeps_all: bool = False  # the style `complete`
+    grafts: tuple[str, ...] = ()  # rewrites made from the parse, only for a `GraftingFuser` that takes them
 
 
 @dataclass(frozen=True)
@@ -189,3 +195,4 @@ class Proposal:
     text: str
     defect: str | None = None
     is_uncased: bool = False  # a word that is in no source has no capital, even if it is a name
+    score: float | None = field(default=None, compare=False)  # log-probability for each token, where a fuser gives it

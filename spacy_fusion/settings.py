@@ -10,6 +10,7 @@ from spacy_fusion.errors import OptionError
 from spacy_fusion.protocols import Fuser, Selector
 
 DEFAULT_SENTENCES = 3
+STYLES = ("concise", "complete")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Settings:
     batch_size: int = 8
     alpha: float = 0.0
     explain: bool = False
+    style: str = "concise"
 
     def __post_init__(self) -> None:
         for name in ("max_sentences", "max_words", "batch_size"):
@@ -41,6 +43,11 @@ class Settings:
         self._require("fuser", isinstance(self.fuser, str | os.PathLike | Fuser), "a name or a folder")
         self._require("selector", isinstance(self.selector, str | os.PathLike | Selector), "a name or a folder")
         self._require("device", isinstance(self.device, str), 'a name such as "cpu" or "cuda"')
+        self._require("style", self.style in STYLES, " or ".join(map(repr, STYLES)))
+
+    @property
+    def keeps_all(self) -> bool:
+        return self.style == "complete"
 
     def changed(self, **changes: Any) -> Self:
         known = [field.name for field in fields(self)]

@@ -24,13 +24,14 @@ class Summarizer:
         max_words: The most words, counted after rewriting.
         ratio: The most words, as a share of the text's.
         rewrite: False gives source sentences verbatim, and loads no fuser.
-        check: False keeps a rewrite even if it brings in a name or number.
+        check: False keeps a rewrite even if it may have changed a fact.
         fuser: "default", "trans-linking", "event-graph", "concat", "random", or a folder that `fit` wrote.
         selector: "default", "lead", or such a folder.
-        device: Where the fuser runs: "cpu", "auto", or any torch device.
+        device: Where the fuser and the checks run: "cpu", "auto", or any torch device.
         batch_size: Documents read, and sentences rewritten, at a time.
         alpha: Above 0, the papers' fusers use faithful beam search with this weight on its checker.
         explain: Keep each sentence's correspondences, event graph and candidates, for `Summary.explain`.
+        style: "concise" keeps the gist of each source; "complete" keeps every fact, and says each once.
     """
 
     def __init__(
@@ -47,9 +48,10 @@ class Summarizer:
         batch_size: int = 8,
         alpha: float = 0.0,
         explain: bool = False,
+        style: str = "concise",
     ) -> None:
         self._settings = Settings(
-            max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain
+            max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
         )
         check_names(self._settings)
         self._loader = Loader()

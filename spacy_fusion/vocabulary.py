@@ -1,5 +1,14 @@
 """The closed lists of words that several stages go by."""
 
+import re
+
+# An opening that leans on the sentence before. "However hard" and "So far" do not.
+CONNECTIVE = re.compile(
+    r"(?:(?:But|And|Yet|Meanwhile)\b,?|(?:However|Instead|Nevertheless|Nonetheless|Moreover|Furthermore|Still|Also|"
+    r"So|Therefore|Thus|Additionally|In addition|Likewise|Similarly|Besides|Indeed|Plus|On the other hand|"
+    r"By contrast|In contrast|Even so),) (?!another\b)(?=\S)"
+)
+
 RELATIVE_PRONOUNS = frozenset({"who", "whom", "whose", "which", "that", "where", "when"})
 
 NEGATIONS = frozenset({"no", "not", "never", "nor", "neither", "cannot", "t"})  # "t" is what remains of "n't"
@@ -18,5 +27,12 @@ REPORTING_VERBS = frozenset(
     insisted insists noted notes observed observes predicted predicts read reads recalled recalls replied report
     reported reports revealed reveals show showed shown shows stated states suggest suggested suggests testified
     think thinks thought tweeted warned warns
+    """.split()  # noqa: SIM905
+)
+
+DATE_WORDS = frozenset(
+    """
+    Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May June July August
+    September October November December yesterday today tomorrow
     """.split()  # noqa: SIM905
 )

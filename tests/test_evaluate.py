@@ -6,10 +6,12 @@ from rouge_score.rouge_scorer import RougeScorer
 from spacy_fusion.scoring import rouge
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.records import Article, Row
+from spacy_fusion_train.data.sift import sift
 from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
+from spacy_fusion_train.evaluate.checks import ProductChecks, recased
 from spacy_fusion_train.evaluate.metrics import is_fused_by_alignment, is_fused_by_words
 from spacy_fusion_train.evaluate.report import make_report
-from spacy_fusion_train.evaluate.systems import run_system
+from spacy_fusion_train.evaluate.systems import add_entailed, run_system
 from support import ARTICLE, FERRY, ORCHARD, PAIR, run_program
 from tiny import ScriptedFuser
 
@@ -99,3 +101,32 @@ def test_workers_change_nothing():
     articles = [Article(str(number), text, ("A ferry stopped.",)) for number, text in enumerate([FERRY, ORCHARD] * 5)]
     settings = Settings(rewrite=False, batch_size=1)
     assert run_system(articles, settings, workers=2) == run_system(articles, settings)
+
+
+def test_complete_is_measured_beside_the_sources_joined_with_and():
+    fuser = ScriptedFuser(lambda sources: ["The ferry stopped after inspectors found a crack."])
+    row = Row("a", PAIR, "The ferry stopped on Monday when inspectors found a crack.")
+    measured = run_system([row], Settings(fuser=fuser, style="complete", check=False)).measured
+    assert (measured["system"][0]["words_kept"], measured["and"][0]["words_kept"]) == ((500, 6), (600, 6))
+    assert measured["system"][0]["length_of_target"] == (800, 10)
+
+
+def test_only_the_rewrites_of_the_first_examples_are_judged():
+    rewrites = iter(["The ferry stopped.", PAIR[0], "Inspectors found a crack.", "The ferry stopped."])
+    settings = Settings(fuser=ScriptedFuser(lambda sources: [next(rewrites)]), check=False)
+    run = run_system([Row("a", PAIR, FUSED)] * 4, settings)
+    add_entailed(run, lambda rows, texts: [float("ferry" in text) for text in texts], 3)
+    assert [one["entailed"] for one in run.measured["system"]] == [(100, 1), (0, 0), (0, 1), (0, 0)]
+
+
+def test_the_checks_are_scored_on_claims_with_their_capitals_back():
+    assert recased("the ferry stopped on monday.", PAIR) == PAIR[0]
+    claims = ["the ferry stopped on monday.", "inspectors stopped on monday."]
+    assert ProductChecks("cpu").support([PAIR] * 2, claims, batch_size=1) == [1, 0]
+
+
+def test_sifting_keeps_only_fusions_that_pass_the_checks(tmp_path):
+    good = "The ferry stopped on Monday after inspectors found a crack."
+    rows = [Row("a", PAIR, target) for target in (good, "The ferry stopped.", "The ferry found a crack on Monday.")]
+    assert sift(rows, tmp_path / "kept.jsonl", max_novel_words=0, workers=1) == 1
+    assert (tmp_path / "kept.jsonl").read_text() == f"{rows[0].to_json()}\n"

@@ -5,14 +5,18 @@ import shutil
 
 import pytest
 import spacy
+from transformers import pipeline
 
 from spacy_fusion import Source, Summarizer
 from spacy_fusion.component import register_extension
 from spacy_fusion.fuse.factcc.checker import load_checker
+from spacy_fusion.verify import registry
+from spacy_fusion_hf.pipeline import TASK
 from spacy_fusion_train.data.claims import read_claims
 from spacy_fusion_train.data.corpus import read_corpus
 from spacy_fusion_train.data.records import Row
 from support import FERRY, PAIR
+from tiny import ScriptedFuser
 
 FUSER_1 = """{"format_version": 1, "family": "seq2seq", "base": null, "decoding": {"wording": "exact", "tone": "prose",
 "single_share": "most", "group_share": "more", "keep_all_words": 24, "beams": 2, "length_penalty": 2.5,
@@ -39,6 +43,8 @@ CHECKER_1 = """{"format_version": 1, "base": null,
 "reading": {"kind": "prefix", "max_source_tokens": 20, "max_claim_tokens": 2}}"""
 CLAIMS_1 = """{"format_version": 1, "sources": ["It had 2 masts."], "pairs": [{"origin": "reference", \
 "kind": "number", "faithful": "It had 2.", "corrupt": "It had 3.", "edit_start": 7, "wrong_from": 7}]}"""
+PIPELINE_1 = """{"format_version": 1, "settings": {"max_sentences": 1, "max_words": null, "ratio": null,
+"rewrite": true, "check": true, "batch_size": 8, "selector": "lead"}}"""
 COMPONENT_1 = '{"format_version": 1, "attribute": "kept", "models": {"selector": "37a8eec1ce19687d"}}'
 
 
@@ -94,3 +100,24 @@ def test_claims_version_1(tmp_path):
     (tmp_path / "claims.jsonl").write_text(CLAIMS_1)
     (row,) = read_claims(tmp_path / "claims.jsonl")
     assert (row.sources, row.pairs[0].corrupt) == (("It had 2 masts.",), "It had 3.")
+
+
+def test_a_component_of_version_1_has_no_models_for_the_checks_and_fetches_none(tiny_fuser, tmp_path, monkeypatch):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentence_fusion", config={"fuser": str(tiny_fuser), "check": False})
+    nlp.to_disk(tmp_path / "old")
+    manifest = tmp_path / "old" / "sentence_fusion" / "component.json"
+    manifest.write_text(COMPONENT_1)
+    monkeypatch.setattr(registry, "fetch_pretrained", None)
+    spacy.load(tmp_path / "old", config={"components.sentence_fusion.check": True}).to_disk(tmp_path / "again")
+    component = spacy.load(tmp_path / "again").get_pipe("sentence_fusion")
+    fuser = ScriptedFuser(lambda sources: ["The ferry stopped running on Monday."])
+    (sentence,) = component(nlp.make_doc(FERRY), fuser=fuser, max_sentences=1, selector="lead")._.kept.sentences
+    assert (sentence.method, sentence.support) == ("compressed", None)
+
+
+def test_transformers_pipeline_version_1(tiny_fuser, tmp_path, monkeypatch):
+    pipeline(TASK, model=str(tiny_fuser), check=False).save_pretrained(tmp_path)
+    (tmp_path / "pipeline.json").write_text(PIPELINE_1)
+    monkeypatch.setattr(registry, "fetch_pretrained", None)
+    assert len(pipeline(TASK, model=str(tmp_path))(FERRY)["sentences"]) == 1

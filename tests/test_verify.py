@@ -1,9 +1,11 @@
 import pytest
 
+from spacy_fusion.loader import Loader
 from spacy_fusion.models.parser import default_parser
 from spacy_fusion.read.sentences import whole_sentence
 from spacy_fusion.records import Proposal
 from spacy_fusion.verify.attachments import find_misattachment
+from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.choose import Refusal, choose
 from spacy_fusion.verify.rules import find_fault
 from support import PAIR
@@ -99,9 +101,8 @@ def test_words_must_be_joined_up_as_the_sources_join_them(sources, rewrite, name
 
 def chosen(*texts, max_words=None, check=True):
     sentences = [whole_sentence(text, str(position)) for position, text in enumerate(FIRE)]
-    return choose(
-        [Proposal(text) for text in texts], sentences, max_words=max_words, parser=default_parser() if check else None
-    )
+    checks = Checks(FIRE, Loader(has_check_models=False), "cpu") if check else None
+    return choose([Proposal(text) for text in texts], sentences, max_words=max_words, checks=checks)
 
 
 ONE, BOTH, WRONG = (

@@ -11,7 +11,7 @@ from typing import Any
 from transformers import Pipeline, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from spacy_fusion.bundle import SELECTOR, bundle_loader, save_bundle
+from spacy_fusion.bundle import SELECTOR, bundle_facts, bundle_loader, save_bundle
 from spacy_fusion.engine import Engine
 from spacy_fusion.errors import OptionError
 from spacy_fusion.files import read_manifest, write_json
@@ -27,9 +27,9 @@ from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, fuser_around
 logger = logging.getLogger(__name__)
 
 TASK = "sentence-fusion"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "pipeline.json"
-_SAVED_SETTINGS = ("max_sentences", "max_words", "ratio", "rewrite", "check", "batch_size", "alpha", "explain")
+_SAVED_SETTINGS = ("max_sentences", "max_words", "ratio", "rewrite", "check", "batch_size", "alpha", "explain", "style")
 # Lets `pipeline(model=folder, trust_remote_code=True)` work with no import. Under the task's own name it
 # would make transformers demand that flag even after the import.
 _SHIM = "from spacy_fusion_hf import SentenceFusionPipeline  # noqa: F401\n"
@@ -63,13 +63,15 @@ class SentenceFusionPipeline(Pipeline):
         self._settings = Settings(fuser=fuser)
         self._loader = Loader()
         if (folder / _MANIFEST).is_file():
-            saved = read_manifest(folder / _MANIFEST, FORMAT_VERSION)["settings"]
+            manifest = read_manifest(folder / _MANIFEST, FORMAT_VERSION)
+            saved = manifest["settings"]
             saved["selector"] = folder / SELECTOR if saved["selector"] == SELECTOR else saved["selector"]
             self._settings = self._settings.changed(**saved)
-            self._loader = bundle_loader(folder)
+            self._loader = bundle_loader(folder, manifest)
         options.update(task=TASK, tokenizer=fuser.tokenizer)
         super().__init__(model, **options)
-        self._settings = self._settings_with(self._batch_size, self._forward_params)
+        # The checks' models go where transformers has put the fuser.
+        self._settings = self._settings_with(self._batch_size, self._forward_params | {"device": str(self.device)})
         self._loader.load_all(self._settings)
 
     def __call__(  # type: ignore[override]
@@ -117,7 +119,8 @@ class SentenceFusionPipeline(Pipeline):
         save_bundle(folder, self._settings, self._loader)
         settings = {name: getattr(self._settings, name) for name in _SAVED_SETTINGS}
         settings["selector"] = "lead" if self._settings.selector == "lead" else SELECTOR
-        write_json(folder / _MANIFEST, {"format_version": FORMAT_VERSION, "settings": settings})
+        manifest = {"format_version": FORMAT_VERSION, "settings": settings}
+        write_json(folder / _MANIFEST, manifest | bundle_facts(self._loader))
 
     def _settings_with(self, batch_size: int | None, changes: dict[str, Any]) -> Settings:
         settings = self._settings.changed(**changes | ({} if batch_size is None else {"batch_size": batch_size}))

@@ -1,6 +1,5 @@
 """The sentences that groups are drawn from, and what a `ParsingFuser` is told of each group."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
@@ -8,7 +7,9 @@ from typing import Protocol
 from spacy.language import Language
 
 from spacy_fusion.allennlp import events_among
+from spacy_fusion.annotate.clauses import is_plain_opener
 from spacy_fusion.annotate.events.extract import extract_events
+from spacy_fusion.annotate.grafts import graft
 from spacy_fusion.annotate.parse import Parse
 from spacy_fusion.annotate.poc.finder import ChainFinder, Parsed
 from spacy_fusion.annotate.poc.phrases import Phrase, find_phrases
@@ -18,9 +19,6 @@ from spacy_fusion.graph import Event
 from spacy_fusion.jobs import Document
 from spacy_fusion.records import Chain, Sentence
 from spacy_fusion.words import straighten_quotes
-
-# An adjective such as "Syrian" keeps its capital anywhere.
-_OF_A_PEOPLE = re.compile(r"\w+(?:an|ish|ese|i)|French|Dutch|Greek|Swiss|Czech|Arab")
 
 
 class LinkModels(Protocol):
@@ -68,15 +66,13 @@ class Passage:
         parsed = (self._parsed(sentence) for sentence in group)
         return [event for at, (span, origin) in enumerate(parsed) for event in extract_events(span, at, origin)]
 
+    def grafts(self, group: Sequence[Sentence], *, trim: bool) -> tuple[str, ...]:
+        return tuple(graft([sentence.text for sentence in group], list(map(self._parsed, group)), trim=trim))
+
     def plain_openers(self, group: Sequence[Sentence]) -> frozenset[str]:
         spans = (self._parsed(sentence)[0] for sentence in group)
         openers = (next((token for token in span if token.text[0].isalnum()), None) for span in spans)
-        return frozenset(
-            token.text.partition("-")[0]
-            for token in filter(None, openers)
-            if token.is_title and token.text != "I" and not token.tag_.startswith("NNP")
-            if not (token.tag_ == "JJ" and _OF_A_PEOPLE.fullmatch(token.text))
-        )
+        return frozenset(token.text.partition("-")[0] for token in filter(None, openers) if is_plain_opener(token))
 
     @cached_property
     def finder(self) -> ChainFinder:

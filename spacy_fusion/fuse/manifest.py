@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from spacy_fusion.errors import describe
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
 from spacy_fusion.fuse.prompt import Share, Tone, Wording
+from spacy_fusion.fuse.ranking import Signal
 from spacy_fusion.models.hub import Base
 from spacy_fusion.models.shipped import FUSER_MANIFEST
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 PieceFamily = Literal["unilm", "pointer", "event-graph", "bertsum"]
 
@@ -25,6 +26,10 @@ class Decoding(BaseModel):
     tone: Tone = "prose"
     single_share: Share = "most"
     group_share: Share = "some"
+    # Further ways to ask for a group, each a share of the first source and a share of every later one.
+    other_shares: tuple[tuple[Share, Share], ...] = ()
+    grafts: bool = False  # whether rewrites made from the parse compete with the model's
+    ranking: dict[Signal, float] = {}  # with none, the beams come in their order and the grafts after them
     # Sources that are no longer than this together lose nothing.
     keep_all_words: int = 0
     beams: PositiveInt = 4

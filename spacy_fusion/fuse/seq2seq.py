@@ -1,7 +1,7 @@
 """The default family of fusers: a pretrained encoder-decoder, prompted with control tags."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, Pre
 from spacy_fusion.fuse.batching import length_cap_defect, padded, propose_in_batches
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
 from spacy_fusion.fuse.prompt import SHARE_LIMITS, Controls, Share, encode_prompt, share_for
+from spacy_fusion.fuse.ranking import Entry, by_completeness, by_merit
 from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
 from spacy_fusion.models.folder import save_whole_model
 from spacy_fusion.models.linear import use_onednn
@@ -65,29 +66,65 @@ class Seq2SeqFuser:
     def save(self, folder: Path) -> None:
         save_whole_model(folder, self.model, self.tokenizer, Seq2SeqManifest(decoding=self.decoding))
 
+    @property
+    def takes_grafts(self) -> bool:
+        return self.decoding.grafts
+
     def propose(self, requests: Sequence[Request], *, batch_size: int) -> list[list[Proposal]]:
-        prompts = [encode_prompt(self.tokenizer, request.sources, self._controls(request)) for request in requests]
+        gathered = zip(requests, self.gather(requests, batch_size=batch_size), strict=True)
+        return [
+            [*(Proposal(entry.text) for entry in self._ranked(entries, request)), *defective]
+            for request, (entries, defective) in gathered
+        ]
+
+    def gather(self, requests: Sequence[Request], *, batch_size: int) -> list[tuple[list[Entry], list[Proposal]]]:
+        """For each request, the candidates to rank, and what is of no use."""
+        asked = [(at, controls) for at, request in enumerate(requests) for controls in self._controls(request)]
+        prompts = [encode_prompt(self.tokenizer, requests[at].sources, controls) for at, controls in asked]
 
         def generate(batch: Sequence[int]) -> list[list[Proposal]]:
             generated = zip(batch, self._generate([prompts[index] for index in batch]), strict=True)
-            return [self._proposals(beams, requests[index]) for index, beams in generated]
+            return [self._proposals(beams, requests[asked[index][0]]) for index, beams in generated]
 
-        lengths = [len(prompt) for prompt in prompts]
-        return propose_in_batches(lengths, generate, window=self.decoding.max_source_tokens, batch_size=batch_size)
+        written = propose_in_batches(
+            [len(prompt) for prompt in prompts],
+            generate,
+            window=self.decoding.max_source_tokens,
+            batch_size=batch_size * (1 + len(self.decoding.other_shares)),
+        )
+        by_request: list[list[Proposal]] = [[] for _ in requests]
+        for (at, _), proposals in zip(asked, written, strict=True):
+            by_request[at] += proposals
+        return [
+            (
+                [Entry(one.text, one.score) for one in proposals if one.defect is None]
+                + list(map(Entry, request.grafts)),
+                list(dict.fromkeys(one for one in proposals if one.defect is not None)),
+            )
+            for request, proposals in zip(requests, by_request, strict=True)
+        ]
 
-    def _controls(self, request: Request) -> Controls:
-        sources, decoding = request.sources, self.decoding
-        length = sum(map(count_words, sources))
-        share = decoding.single_share if len(sources) == 1 else decoding.group_share
-        is_short = length <= decoding.keep_all_words * len(sources) / 2
+    def _ranked(self, entries: Sequence[Entry], request: Request) -> Iterable[Entry]:
+        if len(request.sources) > 1 and self.takes_grafts and self._loses_nothing(request):
+            entries = by_completeness(entries, request.sources)
+        elif len(request.sources) > 1:
+            entries = by_merit(entries, request.sources, self.decoding.ranking)
+        return {entry.text: entry for entry in entries}.values()
+
+    def _loses_nothing(self, request: Request) -> bool:
+        length = sum(map(count_words, request.sources))
+        return request.keeps_all or length <= self.decoding.keep_all_words * len(request.sources) / 2
+
+    def _controls(self, request: Request) -> list[Controls]:
+        decoding = self.decoding
+        asked: list[tuple[Share, Share]] = [(decoding.group_share, decoding.group_share), *decoding.other_shares]
+        if len(request.sources) == 1:
+            asked = [(decoding.single_share, decoding.single_share)]
         # Joining whole sentences splices least, so it is also the second try for long ones.
-        if len(sources) > 1 and is_short != request.is_retry:
-            share = "all"
-        wanted = SHARE_LIMITS.get(share, length)
-        if request.max_words is not None and request.max_words < length:
-            wanted = min(wanted, max(2, int(_CONTENT_SHARE * request.max_words / len(sources))))
-        shares: list[Share] = [share_for(min(wanted, len(own)), len(own)) for own in exclusive_stems(sources)]
-        return Controls(decoding.wording, decoding.tone, tuple(shares))
+        elif self._loses_nothing(request) != request.is_retry:
+            asked = [("all", "all")]
+        shares = dict.fromkeys(_shares(request, first, later) for first, later in asked)
+        return [Controls(decoding.wording, decoding.tone, one) for one in shares]
 
     @torch.inference_mode()
     def _generate(self, prompts: list[list[int]]) -> list[list[Hypothesis]]:
@@ -114,7 +151,20 @@ class Seq2SeqFuser:
         known = straighten_quotes("\n".join(request.sources))
         if any(found not in known for found in _SENTENCE_BREAK.findall(text)):
             return Proposal(text, "the rewrite is more than one sentence")
-        return Proposal(_well_opened(text, request.sources))
+        per_token = hypothesis.score * (len(ids) + 1) ** (self.decoding.length_penalty - 1)
+        return Proposal(_well_opened(text, request.sources), score=per_token)
+
+
+def _shares(request: Request, first: Share, later: Share) -> tuple[Share, ...]:
+    """Lowered to what each source has to give, and to what fits in the budget."""
+    sources = request.sources
+    most = length = sum(map(count_words, sources))
+    if request.max_words is not None and request.max_words < length:
+        most = max(2, int(_CONTENT_SHARE * request.max_words / len(sources)))
+    wanted = [min(SHARE_LIMITS.get(share, length), most) for share in [first, *[later] * (len(sources) - 1)]]
+    return tuple(
+        share_for(min(count, len(own)), len(own)) for count, own in zip(wanted, exclusive_stems(sources), strict=True)
+    )
 
 
 def _well_opened(text: str, sources: Sequence[str]) -> str:

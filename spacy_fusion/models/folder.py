@@ -32,12 +32,13 @@ def no_progress_bars() -> Iterator[None]:
 
 
 def save_whole_model(
-    folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, manifest: Writable
+    folder: Path, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, manifest: Writable | None = None
 ) -> None:
     with filling_folder(folder) as partial, no_progress_bars():
         model.save_pretrained(partial)
         tokenizer.save_pretrained(partial)
-        manifest.write(partial)
+        if manifest is not None:
+            manifest.write(partial)
     for name in ADAPTER_FILES:  # transformers would apply it a second time
         (folder / name).unlink(missing_ok=True)
 

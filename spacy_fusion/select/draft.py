@@ -13,6 +13,7 @@ from itertools import islice
 from spacy_fusion.protocols import Selector
 from spacy_fusion.records import Candidate, Notice, Sentence, SummarySentence, verbatim
 from spacy_fusion.select.budget import TYPICAL_REWRITE_WORDS, Budget
+from spacy_fusion.select.context import Context, Line, as_written, is_byline_or_caption
 from spacy_fusion.select.mmr import MarginalQueue, repeats
 from spacy_fusion.select.similarity import Similarity
 from spacy_fusion.words import content_stems, count_words, fact_terms, tidy
@@ -34,12 +35,20 @@ class Pick:
 
 class Draft:
     def __init__(
-        self, documents: Sequence[Sequence[Sentence]], selector: Selector, budget: Budget, *, rewrite: bool
+        self,
+        documents: Sequence[Sequence[Sentence]],
+        selector: Selector,
+        budget: Budget,
+        *,
+        rewrite: bool,
+        keeps_all: bool = False,
     ) -> None:
         sentences = [sentence for document in documents for sentence in document]
         self.notices: list[Notice] = []
         self._budget = budget
         self._rewrite = rewrite
+        self._keeps_all = keeps_all
+        self._context = Context(documents)
         self._weight = selector.redundancy_weight
         self._similarity = Similarity(sentences)
         self._by_source = {sentence.source: sentence for sentence in sentences}
@@ -64,6 +73,9 @@ class Draft:
     def accept(self, pick: Pick, written: SummarySentence) -> None:
         if len(pick.candidate.sentences) > 1 and not self._is_worth_a_pair(pick.candidate, written):
             return  # its sentences still compete alone
+        if (line := self._fitted(self._line(written), [])) is None:
+            return
+        written = as_written(line, written)
         facts = fact_terms(written.text)
         is_repeat = self._weight > 0 and any(repeats(facts, fact_terms(old.text)) for old in self._written)
         if count_words(written.text) > self._room():
@@ -76,6 +88,19 @@ class Draft:
             return self._document_order[sentence.sources[0].doc], sentence.sources[0].start
 
         return tuple(sorted(self._written, key=place))
+
+    def _line(self, written: SummarySentence) -> Line:
+        return Line(written.text, tuple(self._by_source[source] for source in written.sources))
+
+    def _fitted(self, line: Line, planned: Sequence[Line]) -> Line | None:
+        """The line, mended if it must be and may be, so that the summary still reads alone."""
+        if not self._weight:
+            return line
+        others = [*map(self._line, self._written), *planned]
+        cited = {sentence for other in others for sentence in other.sentences}
+        options = [line, *(self._context.mends(line) if self._rewrite else ())]
+        fresh = (one for one in options if cited.isdisjoint(one.sentences))
+        return next((one for one in fresh if self._context.reads_alone([*others, one])), None)
 
     def _is_worth_a_pair(self, pair: Candidate, written: SummarySentence) -> bool:
         """A fusion that keeps only the subject of its better sentence has lost the news."""
@@ -98,14 +123,18 @@ class Draft:
         spare = len(self._scores) - len(cited) - (slots if math.isfinite(slots) else 0)
 
         picks: list[Pick] = []
+        planned: list[Line] = []
         while len(picks) < slots and room > 0 and self._misses < _MAX_MISSES and (candidate := queue.pop()):
             is_pair = len(candidate.sentences) > 1
             if is_pair and spare < 1:
                 continue
+            text = " ".join(sentence.text for sentence in candidate.sentences)
+            if (line := self._fitted(Line(text, candidate.sentences), planned)) is None:
+                continue  # it stays untried, since a later round may have what it leans on
             length = sum(sentence.word_count for sentence in candidate.sentences)
             rewrite = self._rewrite and room >= _MIN_REWRITE_WORDS and not candidate.sentences[0].is_run_on
-            rewrite = rewrite and (is_pair or length > min(room, _SHORT_SENTENCE_WORDS))
-            expected = min(length, TYPICAL_REWRITE_WORDS) if rewrite else length
+            rewrite = rewrite and (is_pair or (length > min(room, _SHORT_SENTENCE_WORDS) and not self._keeps_all))
+            expected = min(length, TYPICAL_REWRITE_WORDS) if rewrite and not self._keeps_all else length
             if expected > room and picks:
                 break  # the next round knows the real room
             self._tried.add(candidate)
@@ -114,7 +143,8 @@ class Draft:
                 self._misses += 1
                 continue
             picks.append(Pick(candidate, int(room) if math.isfinite(room) else None, rewrite))
-            queue.choose(candidate.sentences)
+            planned.append(line)
+            queue.choose(line.sentences)
             room -= expected
             spare -= is_pair
         return picks
@@ -141,12 +171,16 @@ class Draft:
 
 
 def _without_headings(candidates: list[Candidate]) -> list[Candidate]:
-    """Headings and captions are left out, unless the text is mostly such lines, as a list of notes is."""
+    """Headings, bylines and captions are left out, unless the text is mostly such lines, as a list of notes is."""
+
+    def is_aside(sentence: Sentence) -> bool:
+        return sentence.is_heading or is_byline_or_caption(sentence)
+
     singletons = [candidate.sentences[0] for candidate in candidates if len(candidate.sentences) == 1]
-    heading_words = sum(sentence.word_count for sentence in singletons if sentence.is_heading)
+    heading_words = sum(sentence.word_count for sentence in singletons if is_aside(sentence))
     if heading_words > _MOSTLY * sum(sentence.word_count for sentence in singletons):
         return candidates
-    return [candidate for candidate in candidates if not candidate.sentences[0].is_heading]
+    return [candidate for candidate in candidates if not any(map(is_aside, candidate.sentences))]
 
 
 def _cut(sentence: Sentence, limit: int) -> SummarySentence:

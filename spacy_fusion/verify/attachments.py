@@ -4,43 +4,42 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
-from spacy_fusion.words import content_stems
+from spacy_fusion.numerals import is_number
+from spacy_fusion.verify.syntax import is_copied, is_subject, is_verb, stems, subject_of
+from spacy_fusion.vocabulary import DATE_WORDS, REPORTING_VERBS
 
 _PRONOUNS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their"})
-_RELATIVE_PRONOUNS = frozenset({"who", "which", "that"})
 # A clause joined on by one of these stands by itself; "because" or "when" would claim more.
 _LOOSE_JOINS = frozenset({"after", "while", "although", "though"})
-_SAID = {"say": "said", "says": "said"}
 
 
 def find_misattachment(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    return next(_wrong_subjects(rewrite, sources), None) or next(_splices(rewrite, sources), None)
+    rules = (_wrong_subjects, _splices, _moved_figures)
+    return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
 def _wrong_subjects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
-    for verb in filter(_is_verb, rewrite):
-        subject = _subject_of(verb)
-        if subject is None or not _stems(subject):
+    for verb in filter(is_verb, rewrite):
+        subject = subject_of(verb)
+        if subject is None or not stems(subject):
             continue
-        originals = [
-            token for source in sources for token in source if _is_verb(token) and _stems(token) == _stems(verb)
-        ]
+        originals = [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
         if originals and not any(_could_be_subject(subject, verb, original) for original in originals):
             yield f'the rewrite makes "{subject.text}" the subject of "{verb.text}", which its sources do not'
 
 
 def _could_be_subject(subject: Token, verb: Token, original: Token) -> bool:
-    known = _subject_of(original)
-    if known is None or not _stems(known):  # a pronoun, which `_splices` deals with
+    known = subject_of(original)
+    if known is None or not stems(known):  # a pronoun, which `_splices` deals with
         return True
-    if _is_description(known) and subject.tag_ == "NNP" and _stems(subject).isdisjoint(_stems(*original.doc)):
+    if _is_description(known) and subject.tag_ == "NNP" and stems(subject).isdisjoint(stems(*original.doc)):
         return True  # likewise
     candidates = list(_same_referent(known))
     if _is_passive(verb) != _is_passive(original):
         candidates = [token for child in original.rights for token in child.subtree]
-    wanted = _stems(subject, *(child for child in subject.children if child.dep_ in ("compound", "appos")))
-    return not wanted.isdisjoint(_stems(*candidates))
+    wanted = stems(subject, *(child for child in subject.children if child.dep_ in ("compound", "appos")))
+    return not wanted.isdisjoint(stems(*candidates))
 
 
 def _same_referent(noun: Token) -> Iterator[Token]:
@@ -53,22 +52,22 @@ def _same_referent(noun: Token) -> Iterator[Token]:
 
 def _splices(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """Each word must depend on one that shares a source with it."""
-    vocabularies = [_stems(*source) for source in sources]
+    vocabularies = [stems(*source) for source in sources]
     known = frozenset().union(*vocabularies)
     for index, source in enumerate(sources):
-        others = [token for other in sources if other is not source for token in other if _is_subject(token)]
+        others = [token for other in sources if other is not source for token in other if is_subject(token)]
         # A pronoun may stand for another source's subject, and "the striker" for one that is a name.
         if any(
-            token.lower_ in _PRONOUNS and _is_subject(token.head if token.dep_ == "poss" else token) for token in source
+            token.lower_ in _PRONOUNS and is_subject(token.head if token.dep_ == "poss" else token) for token in source
         ):
-            vocabularies[index] |= _stems(*others)
-        elif any(_is_subject(token) and _is_description(token) for token in source):
-            vocabularies[index] |= _stems(*(token for token in others if token.tag_ == "NNP"))
+            vocabularies[index] |= stems(*others)
+        elif any(is_subject(token) and _is_description(token) for token in source):
+            vocabularies[index] |= stems(*(token for token in others if token.tag_ == "NNP"))
     for word in rewrite:
         if word.dep_ == "compound" and word.tag_ == "NNP":
             continue  # part of a name, which the word rules check
-        anchor = _anchor(word, known) if _stems(word) & known else None
-        if anchor is not None and not any(_stems(word) & own and _stems(anchor) & own for own in vocabularies):
+        anchor = _anchor(word, known) if stems(word) & known else None
+        if anchor is not None and not any(stems(word) & own and stems(anchor) & own for own in vocabularies):
             yield f'the rewrite ties "{word.text}" to "{anchor.text}", which no source does'
 
 
@@ -77,14 +76,14 @@ def _anchor(word: Token, known: frozenset[str]) -> Token | None:
     token = word
     while token.dep_ != "ROOT":
         if _is_loosely_joined(token):
-            subject = _subject_of(token)
-            return subject if subject is not None and subject != word and _stems(subject) & known else None
+            subject = subject_of(token)
+            return subject if subject is not None and subject != word and stems(subject) & known else None
         token = token.head
-        if _stems(token) & known:
+        if stems(token) & known:
             return token
         # "is", "has" and verbs that the fuser chose relate their other words to their subject.
-        subject = _subject_of(token) if token.tag_.startswith("VB") else None
-        if subject is not None and subject != word and _stems(subject) & known:
+        subject = subject_of(token) if token.tag_.startswith("VB") else None
+        if subject is not None and subject != word and stems(subject) & known:
             return subject
     return None
 
@@ -93,23 +92,12 @@ def _is_loosely_joined(token: Token) -> bool:
     if not token.tag_.startswith("VB"):
         return False
     marks = {child.lower_ for child in token.children if child.dep_ == "mark"}
-    is_participle = not marks and token.tag_ in ("VBG", "VBN") and not any(map(_is_subject, token.children))
+    is_participle = not marks and token.tag_ in ("VBG", "VBN") and not any(map(is_subject, token.children))
+    # In "It failed, it leaked, and it sank", the parser makes one clause the complement of the next.
+    is_listed = token.dep_ == "parataxis" or (token.dep_ == "ccomp" and token.i < token.head.i)
+    if is_listed and not marks and REPORTING_VERBS.isdisjoint((token.lower_, token.head.lower_)):
+        return True
     return token.dep_ == "conj" or (token.dep_ == "advcl" and (is_participle or not marks.isdisjoint(_LOOSE_JOINS)))
-
-
-def _subject_of(verb: Token) -> Token | None:
-    # The parser sometimes hangs the subject on the auxiliary.
-    holders = (verb, *(child for child in verb.children if child.dep_.startswith("aux")))
-    subject = next((child for holder in holders for child in holder.children if _is_subject(child)), None)
-    if verb.dep_ in ("relcl", "acl") and (subject is None or subject.lower_ in _RELATIVE_PRONOUNS):
-        return verb.head
-    if subject is None and verb.dep_ in ("conj", "advcl", "xcomp"):
-        return _subject_of(verb.head)
-    return subject
-
-
-def _is_subject(token: Token) -> bool:
-    return token.dep_.startswith("nsubj")
 
 
 def _is_description(noun: Token) -> bool:
@@ -118,14 +106,34 @@ def _is_description(noun: Token) -> bool:
     return is_definite and noun.tag_ in ("NN", "NNP") and all(child.dep_ != "appos" for child in noun.children)
 
 
-def _is_verb(token: Token) -> bool:
-    return token.tag_.startswith("VB") and token.dep_ != "amod" and bool(_stems(token))
-
-
 def _is_passive(verb: Token) -> bool:
     helpers = {child.dep_ for child in verb.children}
     return "auxpass" in helpers or (verb.tag_ == "VBN" and "aux" not in helpers and verb.dep_ != "conj")
 
 
-def _stems(*tokens: Token) -> frozenset[str]:
-    return content_stems(" ".join(_SAID.get(token.lower_, token.text) for token in tokens))
+def _moved_figures(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A number or date must stay with its own event, even within one source."""
+    known = stems(*(token for source in sources for token in source if is_verb(token)))
+    for figure in rewrite:
+        verb = _event_of(figure) if is_number(figure.lower_) or figure.text in DATE_WORDS else None
+        if verb is None or verb.i > figure.i or not stems(verb) <= known:
+            continue  # `_wrong_subjects` sees to what comes before the verb
+        originals = [token for source in sources for token in source if token.lower_ == figure.lower_]
+        if originals and not any(_has_same_owner(figure, verb, original) for original in originals):
+            yield f'the rewrite moves "{figure.text}" to "{verb.text}", but it belongs to something else'
+
+
+def _has_same_owner(figure: Token, verb: Token, original: Token) -> bool:
+    owner = _event_of(original)
+    if owner is None or stems(owner) == stems(verb) or is_copied(verb, figure, original.doc.text):
+        return True
+    if owner.dep_ == "xcomp" and stems(owner.head) == stems(verb):
+        return True
+    # "40 sheep" and "the 2019 flood" go wherever their noun does.
+    is_modifier = figure.dep_ in ("nummod", "amod", "compound", "nmod", "poss", "appos") and stems(figure.head)
+    return bool(is_modifier) and figure.head.text not in DATE_WORDS and stems(figure.head) == stems(original.head)
+
+
+def _event_of(token: Token) -> Token | None:
+    verb = next((ancestor for ancestor in token.ancestors if ancestor.tag_.startswith("VB")), None)
+    return verb if verb is not None and is_verb(verb) else None

@@ -3,26 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from spacy.language import Language
-from spacy.tokens import Doc
-
 from spacy_fusion.explanation import Attempt, Explanation
 from spacy_fusion.records import Proposal, Sentence, SummarySentence, verbatim
-from spacy_fusion.verify.attachments import find_misattachment
-from spacy_fusion.verify.rules import find_fault
-from spacy_fusion.words import content_stems, count_words, exclusive_stems, fact_terms, straighten_quotes, words
+from spacy_fusion.verify.checks import Checks, Finding
+from spacy_fusion.words import content_stems, count_words, exclusive_stems, fact_terms, words
 
 
 @dataclass(frozen=True)
 class Refusal:
     reason: str
     explanation: Explanation | None = None
+    is_final: bool = False  # the fault is in the sources, so no other rewrite would do
 
 
 def choose(
-    proposals: Sequence[Proposal], sentences: Sequence[Sentence], *, max_words: int | None, parser: Language | None
+    proposals: Sequence[Proposal], sentences: Sequence[Sentence], *, max_words: int | None, checks: Checks | None
 ) -> SummarySentence | Refusal:
-    """The best proposal that passes the checks, which run best first. With no `parser` none run."""
+    """The best proposal that passes the checks, which run best first. With no `checks` none run."""
     sources = [sentence.text for sentence in sentences]
     exclusive, known = exclusive_stems(sources), content_stems(" ".join(sources))
 
@@ -34,26 +31,25 @@ def choose(
 
     reasons = []
     # The sort is stable, so ties keep the fuser's order.
-    for attempt in checked(sorted(proposals, key=demerit), sources, parser):
-        if attempt.refusal is None:
-            return _cited(attempt.text, sentences)
-        reasons.append(attempt.refusal)
+    for proposal in sorted(proposals, key=demerit):
+        finding = _examined(proposal, checks)
+        if finding.fault is None:
+            return _cited(proposal.text, sentences, finding.support)
+        reasons.append(finding.fault)
     return Refusal(reasons[0])
 
 
-def checked(proposals: Iterable[Proposal], sources: Sequence[str], parser: Language | None) -> Iterator[Attempt]:
-    parsed_sources: list[Doc] = []
-    for proposal in proposals:
-        fault = proposal.defect
-        if fault is None and parser is not None:
-            fault = find_fault(proposal.text, sources, is_uncased=proposal.is_uncased)
-            if fault is None:
-                parsed_sources = parsed_sources or [parser(straighten_quotes(source)) for source in sources]
-                fault = find_misattachment(parser(straighten_quotes(proposal.text)), parsed_sources)
-        yield Attempt(proposal.text, fault)
+def checked(proposals: Iterable[Proposal], checks: Checks | None) -> Iterator[Attempt]:
+    return (Attempt(proposal.text, _examined(proposal, checks).fault) for proposal in proposals)
 
 
-def _cited(text: str, sentences: Sequence[Sentence]) -> SummarySentence:
+def _examined(proposal: Proposal, checks: Checks | None) -> Finding:
+    if proposal.defect is not None or checks is None:
+        return Finding(proposal.defect)
+    return checks.run(proposal.text, is_uncased=proposal.is_uncased)
+
+
+def _cited(text: str, sentences: Sequence[Sentence], support: float | None) -> SummarySentence:
     """Cite the fewest sources that account for the rewrite's content words."""
     for sentence in sentences:
         if words(text) == words(sentence.text):
@@ -67,4 +63,4 @@ def _cited(text: str, sentences: Sequence[Sentence]) -> SummarySentence:
         cited.append(best)
         unexplained -= best.facts
     sources = tuple(sentence.source for sentence in sentences if sentence in cited)
-    return SummarySentence(text, "fused" if len(sources) > 1 else "compressed", sources)
+    return SummarySentence(text, "fused" if len(sources) > 1 else "compressed", sources, support)

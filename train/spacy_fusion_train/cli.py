@@ -8,8 +8,10 @@ app = make_app("Mine training rows, train fusers and selectors, and score them."
 
 for _command in (
     mine.mine,
+    mine.sift,
     factcc.corrupt,
     fit.fit,
+    fit.fit_ranking,
     evaluate.evaluate,
     evaluate.benchmark,
     lebanoff.evaluate_links,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck
+from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck, Style, StyleName
 from spacy_fusion.files import replacing_file
 from spacy_fusion.render.json import render_json
 from spacy_fusion.settings import Settings
@@ -45,20 +45,31 @@ def evaluate(
     device: Device = "cpu",
     batch_size: BatchSize = 8,
     workers: Annotated[int, Option(min=1, help="Processes to share the cores between.")] = 1,
+    style: StyleName = Style.CONCISE,
+    judged: Annotated[int, Option(min=0, help="Have bart-large-mnli judge the rewrites of this many examples.")] = 0,
 ) -> None:
     """Score sentence fusion (rows with sources) or whole summaries (articles), beside baselines."""
     require_train_extra()
     from spacy_fusion_train.data.corpus import Layout, read_corpus, without_overlap
     from spacy_fusion_train.evaluate.report import make_report, render_report
-    from spacy_fusion_train.evaluate.systems import run_system
+    from spacy_fusion_train.evaluate.systems import add_entailed, run_system
     from spacy_fusion_train.process import tune_process
 
-    settings = Settings(sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size)
+    settings = Settings(
+        sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, style=style.value
+    )
     prepare_outputs([*inputs, *(exclude or [])], [predictions])
     corpus = read_corpus(inputs, Layout(text_field, summary_field, split, tokenised))
     examples = sampled(list(without_overlap(corpus, exclude or [])), sample, seed)
     tune_process()
     scored = run_system(examples, settings, workers)
+    if judged:
+        import torch
+
+        from spacy_fusion.models.device import resolve_device
+        from spacy_fusion_train.evaluate.entailment import JUDGE, EntailmentJudge
+
+        add_entailed(scored, EntailmentJudge(JUDGE, resolve_device(device), torch.float32), judged)
     report = make_report(scored, examples, settings, seed)
     print(json.dumps(report) if output_format is Format.JSON else render_report(report))
     if predictions is not None:

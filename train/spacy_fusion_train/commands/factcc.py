@@ -38,7 +38,9 @@ def corrupt(
 
 def evaluate_checker(
     labelled: Annotated[Path, Argument(help="Claims that `corrupt` wrote, or FactCC's or QAGS's human labels.")],
-    checker: Annotated[Path, Option(help="A folder that `fit factcc` or `fit factcc-prefix` wrote.")],
+    checker: Annotated[
+        Path | None, Option(help="A folder that `fit factcc` or `fit factcc-prefix` wrote. [default: the checks]")
+    ] = None,
     exclude: Annotated[
         list[Path] | None, Option(help="Drop human labels whose article is also in this file. Repeatable.")
     ] = None,
@@ -48,13 +50,15 @@ def evaluate_checker(
     device: Device = "cpu",
     batch_size: BatchSize = 32,
 ) -> None:
-    """Score a faithfulness checker against labelled claims."""
+    """Score the checks on rewrites, or a FactCC checker, against labelled claims."""
     require_train_extra()
     from spacy_fusion.fuse.factcc.checker import load_checker
+    from spacy_fusion_train.evaluate.checks import ProductChecks
     from spacy_fusion_train.evaluate.factcc import read_cases, render_report, score_checker
     from spacy_fusion_train.process import tune_process
 
     groups = sampled(read_cases(labelled, exclude or []), sample, seed)
     tune_process()
-    report = score_checker(load_checker(checker, device), groups, seed=seed, batch_size=batch_size)
+    scored = ProductChecks(device) if checker is None else load_checker(checker, device)
+    report = score_checker(scored, groups, seed=seed, batch_size=batch_size)
     print(json.dumps(report) if output_format is Format.JSON else render_report(report))

@@ -1,4 +1,4 @@
-"""`fit`."""
+"""`fit` and `fit-ranking`."""
 
 import shlex
 import sys
@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from spacy_fusion.cli import BatchSize, Device
 from spacy_fusion.errors import OptionError
 from spacy_fusion.terminal import say
-from spacy_fusion_train.commands.shared import PROGRAM, require_train_extra
+from spacy_fusion_train.commands.shared import PROGRAM, Sample, Seed, require_train_extra, sampled
 
 
 def fit(
@@ -46,6 +47,34 @@ def fit(
     for folder, one_run in list(swept(settings)):
         progress = fit_recipe(one_run, output / folder, data_folder=data, command=shlex.join([PROGRAM, *sys.argv[1:]]))
         say(f"Kept step {progress.best_step} (validation loss {progress.best_loss:.4f}) in {output / folder}.")
+
+
+def fit_ranking(
+    rows: Annotated[list[Path], Argument(help="Rows that the fuser was not trained on.")],
+    fuser: Annotated[Path, Option(help="A folder that `fit fuser` or `fit finetune` wrote. It is changed.")],
+    sample: Sample = None,
+    seed: Seed = 0,
+    device: Device = "cpu",
+    batch_size: BatchSize = 8,
+) -> None:
+    """Learn how to rank a fuser's candidates, and store the weights in its folder."""
+    require_train_extra()
+    from spacy_fusion.fuse.manifest import FORMAT_VERSION, read_fuser_manifest
+    from spacy_fusion.fuse.registry import load_fuser
+    from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
+    from spacy_fusion_train.data.corpus import read_rows
+    from spacy_fusion_train.fit.ranker import gather_entries, learn_ranking
+    from spacy_fusion_train.process import tune_process
+
+    chosen = sampled([row for row in read_rows(rows) if len(row.sources) > 1], sample, seed)
+    tune_process()
+    loaded = load_fuser(str(fuser.resolve()), device)
+    if not isinstance(loaded, Seq2SeqFuser):
+        raise OptionError("The papers' fusers keep their beams' order; name a folder of the default fuser's family.")
+    ranking = learn_ranking(chosen, gather_entries(loaded, chosen, batch_size))
+    changes = {"format_version": FORMAT_VERSION, "decoding": loaded.decoding.model_copy(update={"ranking": ranking})}
+    read_fuser_manifest(fuser).model_copy(update=changes).write(fuser)
+    say(f"Learned from {len(chosen):,} rows: {', '.join(f'{name} {weight}' for name, weight in ranking.items())}.")
 
 
 def _parse_change(change: str) -> dict[str, Any]:

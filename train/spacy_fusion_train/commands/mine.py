@@ -1,9 +1,9 @@
-"""`mine`."""
+"""`mine` and `sift`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.terminal import say
@@ -54,3 +54,19 @@ def mine(
     )
     by_size = ", ".join(f"{count:,} from {size}" for size, count in sorted(counts.items()))
     say(f"Wrote {counts.total():,} rows; by source sentences, {by_size}.")
+
+
+def sift(
+    rows: Annotated[list[Path], Argument(help="Rows of sources and a target (JSONL or TSV), as `mine` writes them.")],
+    output: Annotated[Path, Option("--output", "-o", help="The JSONL file of rows to write.")],
+    max_novel_words: Annotated[int, Option(min=0, help="Pass over targets with more new content words.")] = 0,
+    workers: Annotated[int | None, Option(min=1, help="Processes to use. [default: one a core]")] = None,
+) -> None:
+    """Keep the rows whose target draws on every source and passes the checks."""
+    require_train_extra()
+    from spacy_fusion_train.data.corpus import read_rows
+    from spacy_fusion_train.data.sift import sift as sift_rows
+
+    prepare_outputs(rows, [output])
+    given = list(read_rows(rows))
+    say(f"Kept {sift_rows(given, output, max_novel_words=max_novel_words, workers=workers):,} of {len(given):,} rows.")

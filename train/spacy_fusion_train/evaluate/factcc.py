@@ -16,6 +16,7 @@ from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.words import content_stems, words
 from spacy_fusion_train.data.claims import read_claims
 from spacy_fusion_train.evaluate.bootstrap import estimate
+from spacy_fusion_train.evaluate.checks import ProductChecks
 from spacy_fusion_train.evaluate.markdown import render_scores
 
 _THRESHOLD = 0.5
@@ -70,7 +71,9 @@ def closest_sentences(sentences: Sequence[str], claim: str) -> tuple[str, ...]:
     return tuple(sentences[index] for index in sorted(chosen))
 
 
-def score_checker(checker: Checker, groups: Sequence[Sequence[Case]], *, seed: int, batch_size: int) -> dict[str, Any]:
+def score_checker(
+    checker: Checker | ProductChecks, groups: Sequence[Sequence[Case]], *, seed: int, batch_size: int
+) -> dict[str, Any]:
     numbered = [(number, case) for number, group in enumerate(groups) for case in group]
     cases = [case for _, case in numbered]
     supports = checker.support([one.sources for one in cases], [one.claim for one in cases], batch_size=batch_size)
@@ -84,13 +87,14 @@ def score_checker(checker: Checker, groups: Sequence[Sequence[Case]], *, seed: i
     order = sorted(counts, key=lambda subset: (subset.endswith("claims"), subset))
     tables = {subset: list(counts[subset].values()) for subset in order}
     statistics = {"accuracy": _accuracy, "balanced accuracy": _balanced_accuracy}
+    kind = "checks" if isinstance(checker, ProductChecks) else checker.reading.kind
     return {
         "claims": {subset: sum(row[1] + row[3] for row in table) for subset, table in tables.items()},
         "scores": {
             subset: {name: asdict(estimate(table, seed, statistic)) for name, statistic in statistics.items()}
             for subset, table in tables.items()
         },
-        "signature": f"checker:{checker.reading.kind}|threshold:{_THRESHOLD}|seed:{seed}",
+        "signature": f"checker:{kind}|threshold:{_THRESHOLD}|seed:{seed}",
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spacy_fusion.records import Summary
 from spacy_fusion.scoring import rouge
-from spacy_fusion.words import STOP_WORDS, count_words, words
+from spacy_fusion.words import STOP_WORDS, content_stems, count_words, words
 from spacy_fusion_train.data.align import Lemmas, align
 
 # A total and the count that it is averaged over: 1 for a figure per row, more for one per sentence.
@@ -47,6 +47,21 @@ def measure_fusion(result: Summary, sources: Sequence[str], target: str) -> dict
         "fused_aligned": (100 * (is_one_rewrite and is_fused_by_alignment(result.text, sources)), 1),
         "fallback": (100 * any(sentence.fallback for sentence in result.sentences), 1),
     }
+
+
+def measure_union(sentences: Sequence[str], sources: Sequence[str], target: str) -> dict[str, Tally]:
+    """For the style `complete`. Words kept are those that the target shares with the sources."""
+    text = " ".join(sentences)
+    wanted = content_stems(target) & content_stems(" ".join(sources))
+    return {
+        "one_sentence": (100 * (len(sentences) == 1), 1),
+        "words_kept": (100 * len(wanted & content_stems(text)), len(wanted)),
+        "length_of_target": (100 * count_words(text), count_words(target)),
+    }
+
+
+def joined_with_and(sources: Sequence[str]) -> str:
+    return " and ".join([*(source.strip().removesuffix(".") for source in sources[:-1]), sources[-1]])
 
 
 def measure_summary(result: Summary, reference: Sequence[str]) -> dict[str, Tally]:

@@ -59,6 +59,7 @@ def _signature(examples: Sequence[Article | Row], settings: Settings, seed: int)
         "data": f"{len(examples)}@{hashlib.sha256(data.encode()).hexdigest()[:8]}",
         "fuser": model_identity(str(settings.fuser), find_fuser) if settings.rewrite else "none",
         "check": settings.check,
+        "style": settings.style if settings.keeps_all else None,
         "words": settings.max_words,
     }
     if isinstance(examples[0], Article):

@@ -1,7 +1,7 @@
 """Running a system and its baselines over the same examples."""
 
 import multiprocessing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -19,7 +19,15 @@ from spacy_fusion.settings import Settings
 from spacy_fusion.words import count_words
 from spacy_fusion_train.data.chains import job_of
 from spacy_fusion_train.data.records import Article, Row
-from spacy_fusion_train.evaluate.metrics import Tally, first_words, measure_fusion, measure_summary, measure_text
+from spacy_fusion_train.evaluate.metrics import (
+    Tally,
+    first_words,
+    joined_with_and,
+    measure_fusion,
+    measure_summary,
+    measure_text,
+    measure_union,
+)
 from spacy_fusion_train.evaluate.oracle import OracleSelector
 from spacy_fusion_train.process import tune_process
 
@@ -57,7 +65,26 @@ def _run_fusion(rows: Sequence[Row], settings: Settings, workers: int) -> Run:
     run = Run(_results(jobs, settings, "Fusing", workers))
     run.measured[SYSTEM] = measure(run.results)
     run.measured["concat"] = measure(_results(jobs, Settings(fuser="concat", check=False), "concat"))
+    if settings.keeps_all:
+        run.measured["and"] = []
+        for row, result, measured in zip(rows, run.results, run.measured[SYSTEM], strict=True):
+            measured |= measure_union([sentence.text for sentence in result.sentences], row.sources, row.target)
+            joined = [joined_with_and(row.sources)]
+            run.measured["and"].append(
+                measure_text(joined, [row.target]) | measure_union(joined, row.sources, row.target)
+            )
     return run
+
+
+def add_entailed(run: Run, judge: Callable[[Sequence[Row], Sequence[str]], Sequence[float]], count: int) -> None:
+    """The share of the first `count` results' rewrites that follow from the sources which they cite."""
+    rewrites = [[one for one in result.sentences if one.method != "verbatim"] for result in run.results[:count]]
+    every = [one for sentences in rewrites for one in sentences]
+    rows = [Row("", tuple(source.text for source in one.sources), "") for one in every]
+    verdicts = iter(judge(rows, [one.text for one in every]))
+    for at, measured in enumerate(run.measured[SYSTEM]):
+        sentences = rewrites[at] if at < count else []
+        measured["entailed"] = (100 * sum(next(verdicts) >= 0.5 for _ in sentences), len(sentences))
 
 
 def _run_summaries(articles: Sequence[Article], settings: Settings, workers: int) -> Run:

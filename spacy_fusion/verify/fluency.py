@@ -1,0 +1,67 @@
+"""Checks that a rewrite is a whole sentence, which says nothing twice."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from spacy.tokens import Doc
+
+from spacy_fusion.verify.syntax import is_subject, is_verb, stems, subject_of
+from spacy_fusion.words import STOP_WORDS, words
+
+_FINITE_TAGS = frozenset({"VBD", "VBZ", "VBP", "MD"})
+_NEEDS_MORE = frozenset({"a", "an", "the", "and", "or", "but", "because", "than", "its", "their"})
+
+
+def find_disfluency(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
+    """Why `rewrite` must be refused, or None."""
+    rules = (_repetitions, _fragments, _lost_objects)
+    return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
+
+
+def _repetitions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    allowed = sum((_phrases(source.text) for source in sources), Counter())
+    for phrase, count in _phrases(rewrite.text).items():
+        if count > max(1, allowed[phrase]):
+            yield f'the rewrite repeats "{phrase}"'
+    said = Counter(stems(token) for token in rewrite if is_verb(token))
+    known = Counter(stems(token) for source in sources for token in source)
+    for verb in filter(is_verb, rewrite):
+        if said[stems(verb)] > max(1, known[stems(verb)]):
+            yield f'the rewrite repeats "{verb.text}"'
+
+
+def _phrases(text: str) -> Counter[str]:
+    """Each two content words in a row."""
+    content = [word for word in words(text) if word not in STOP_WORDS]
+    return Counter(map(" ".join, pairwise(content)))
+
+
+def _fragments(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    last = words(rewrite.text)[-1]
+    if last in _NEEDS_MORE and all(words(source.text)[-1:] != [last] for source in sources):
+        yield f'the rewrite breaks off at "{last}"'
+    if not _has_main_clause(rewrite) and all(map(_has_main_clause, sources)):
+        yield "the rewrite is not a whole sentence"
+
+
+def _has_main_clause(doc: Doc) -> bool:
+    roots = (token for token in doc if token.dep_ == "ROOT")
+    return any(
+        any(map(is_subject, root.children)) or any(child.dep_ in ("expl", "csubj") for child in root.children)
+        for root in roots
+        if root.tag_ == "VBN" or any(token.tag_ in _FINITE_TAGS for token in (root, *root.children))
+    )
+
+
+def _lost_objects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A cut just after a verb leaves "the board has approved"."""
+    for verb in filter(is_verb, rewrite):
+        if any(child.dep_ not in ("punct", "cc", "conj") for child in verb.rights) or verb.dep_ in ("relcl", "conj"):
+            continue
+        if any(child.dep_ in ("auxpass", "ccomp", "dobj") for child in verb.lefts) or subject_of(verb) is None:
+            continue
+        originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+        had_object = originals and all(any(child.dep_ == "dobj" for child in one.rights) for one in originals)
+        if had_object and (verb.i + 1 == len(rewrite) or rewrite[verb.i + 1].is_punct):
+            yield f'the rewrite breaks off at "{verb.text}"'

@@ -1,0 +1,41 @@
+"""What the checks on a parse ask of a token."""
+
+from spacy.tokens import Token
+
+from spacy_fusion.words import content_stems
+
+_RELATIVE_PRONOUNS = frozenset({"who", "which", "that"})
+_SAID = {"say": "said", "says": "said", "saying": "said"}
+
+
+def stems(*tokens: Token) -> frozenset[str]:
+    return content_stems(" ".join(_SAID.get(token.lower_, token.text) for token in tokens))
+
+
+def is_subject(token: Token) -> bool:
+    return token.dep_.startswith("nsubj")
+
+
+def is_verb(token: Token) -> bool:
+    """One with a meaning of its own, unlike "is" and "has"."""
+    return token.tag_.startswith("VB") and token.dep_ != "amod" and bool(stems(token))
+
+
+def subject_of(verb: Token) -> Token | None:
+    # The parser sometimes hangs the subject on the auxiliary.
+    holders = (verb, *(child for child in verb.children if child.dep_.startswith("aux")))
+    subject = next((child for holder in holders for child in holder.children if is_subject(child)), None)
+    if verb.dep_ in ("relcl", "acl") and (subject is None or subject.lower_ in _RELATIVE_PRONOUNS):
+        return verb.head
+    if subject is None and verb.dep_ in ("conj", "advcl", "xcomp"):
+        return subject_of(verb.head)
+    return subject
+
+
+def is_copied(first: Token, second: Token, text: str) -> bool:
+    """Whether `text` has the same words as their own sentence, from one token to the other.
+
+    The parser may read the same words in two ways, which is no fault of the rewrite's.
+    """
+    start, end = sorted((first.i, second.i))
+    return first.doc[start : end + 1].text.lower() in text.lower()

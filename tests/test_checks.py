@@ -1,0 +1,81 @@
+"""The checks that need a parse or a model, with the real ones."""
+
+import pytest
+
+from spacy_fusion import Summarizer
+from spacy_fusion.loader import Loader
+from spacy_fusion.verify.checks import MIN_SUPPORT, Checks
+from support import PAIR
+from tiny import ScriptedFuser
+
+
+@pytest.fixture(scope="module")
+def models():
+    return Loader()
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite", "named"),
+    [
+        ("Police said the driver had been drinking.", "The driver had been drinking.", '"said"'),
+        ("The dam is leaking, according to a caller.", "The dam is leaking.", '"according"'),
+        ("The fair will close if the river rises.", "The fair will close.", '"if"'),
+        ("Orr is accused of stealing a boat.", "Orr is stealing a boat.", '"accused"'),
+        ("The club hopes to sign a new keeper.", "The club signs a new keeper.", '"hopes"'),
+        ("The mill will open in the spring.", "The mill opened in the spring.", '"will"'),
+        ("The mill opened in May and closed in June.", "The mill closed in May.", '"May"'),
+        ("The board has approved the plan for a pier.", "The board has approved.", "breaks off"),
+        ("The board met in the hall on the hill.", "The board met in the.", "breaks off"),
+        ("The town hall was sold to a baker.", "The town hall was sold to a baker in the town hall.", "repeats"),
+        ("Prices rose sharply in the valley.", "Prices fell sharply in the valley.", "entailment"),
+    ],
+)
+def test_a_changed_statement_is_refused(models, source, rewrite, named):
+    assert named in Checks([source], models, "cpu").run(rewrite).fault
+
+
+@pytest.mark.parametrize(
+    ("source", "rewrite"),
+    [
+        ("Police said on Monday that the driver had been drinking.", "Police said the driver had been drinking."),
+        ("The fair, which is 80 years old, will close if the river rises.", "The fair will close if the river rises."),
+        ("The mill opened in May and closed in June.", "The mill closed in June."),
+    ],
+)
+def test_a_faithful_rewrite_passes_with_its_support(models, source, rewrite):
+    finding = Checks([source], models, "cpu").run(rewrite)
+    assert finding.fault is None
+    assert MIN_SUPPORT <= finding.support <= 1
+
+
+def test_one_source_cannot_be_put_in_the_mouth_of_another(models):
+    sources = ["Brandt said the pier is safe.", "The ferry sank on Monday."]
+    checks = Checks(sources, models, "cpu")
+    assert checks.run("Brandt said the ferry sank on Monday.").fault is not None
+
+
+@pytest.mark.parametrize(
+    ("sources", "reason"),
+    [
+        (["The senate passed the tax bill on Tuesday.", "Octopuses have three hearts."], "unrelated"),
+        (["The crash killed 12 people.", "The crash killed 15 people."], "contradict"),
+        (["The mayor supports the levy.", "The mayor does not support the levy."], "contradict"),
+    ],
+)
+def test_unrelated_or_contradictory_sentences_are_not_fused(sources, reason):
+    fuser = ScriptedFuser(lambda given: [" and ".join(given)])
+    summary = Summarizer().fuse(sources, fuser=fuser)
+    assert [one.text for one in summary.sentences] == sources
+    assert reason in summary.sentences[0].fallback
+    assert not any(fuser.calls)
+
+
+@pytest.mark.parametrize("sources", [PAIR, ["The crash killed 12 people.", "The crash injured 15 others."]])
+def test_sentences_of_one_story_have_no_obstacle(models, sources):
+    assert Checks(sources, models, "cpu").obstacle() is None
+
+
+def test_complete_refuses_what_concise_accepts(models):
+    rewrite = "The ferry stopped after inspectors found a crack in its hull."
+    assert Checks(PAIR, models, "cpu").run(rewrite).fault is None
+    assert Checks(PAIR, models, "cpu", keeps_all=True).run(rewrite).fault == 'the rewrite leaves out "Monday"'

@@ -1,0 +1,83 @@
+"""Rewrites made from the parse, and the order of candidates."""
+
+import pytest
+
+from spacy_fusion.fuse.ranking import Entry, by_completeness, by_merit
+from spacy_fusion.loader import Loader
+from spacy_fusion.passages import read_excerpt
+from spacy_fusion_train.data.records import Row
+from spacy_fusion_train.fit.ranker import learn_ranking
+from support import PAIR
+
+LOADER = Loader()
+
+
+def grafts(*sources, trim=True):
+    passage = read_excerpt(sources, None, LOADER)
+    return passage.grafts(passage.sentences, trim=trim)
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        (
+            ["Zoë Muñoz owns an orchard.", "Muñoz lost 40,000 pears."],
+            "Zoë Muñoz owns an orchard and lost 40,000 pears.",
+        ),
+        (["Ines Calloway opened the clinic.", "She is a nurse."], "Ines Calloway, a nurse, opened the clinic."),
+        (["Ines Calloway opened the clinic.", "She lives here."], "Ines Calloway, who lives here, opened the clinic."),
+        (["The pump failed.", "However, the mine stayed dry."], "The pump failed, and the mine stayed dry."),
+        (["The pump failed.", "It leaked oil.", "It was sold."], "The pump failed, leaked oil, and was sold."),
+    ],
+)
+def test_each_way_of_joining(sources, expected):
+    assert expected in grafts(*sources, trim=False)
+
+
+def test_a_pronoun_with_two_readings_is_kept_and_so_are_both_people():
+    assert grafts("Teo Brandt thanked Ivo Lind after the vote.", "He had run the count.") == (
+        "Teo Brandt thanked Ivo Lind after the vote, and he had run the count.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "shortest"),
+    [
+        ("The ferry, which was built in Tarn, carries forty cars.", "The ferry carries forty cars."),
+        ("The council closed the pier after a storm broke two piles.", "The council closed the pier."),
+        ("The council closed the pier on Monday.", "The council closed the pier."),
+        ("The council will not open the pier before May.", None),
+        ("The council closes the pier, unless the wind drops.", None),
+        ("The council closed the pier, according to a caller.", None),
+        ("The council built the tallest tower in Tarn.", None),
+    ],
+)
+def test_only_what_leaves_the_rest_true_is_trimmed(source, shortest):
+    assert grafts(source)[-1] == (shortest or source)
+
+
+@pytest.mark.parametrize("source", ["Did the pump fail?", '"We are done," the owner said.', "Pumps and valves"])
+def test_what_is_no_plain_statement_is_not_grafted(source):
+    assert grafts("The mine closed.", source) == ()
+
+
+def test_agreement_picks_the_candidate_that_the_rest_resemble():
+    texts = ["A hull.", "The ferry stopped on Monday.", "The ferry stopped.", "The ferry stopped on Monday night."]
+    entries = [Entry(text, -1.0) for text in texts]
+    assert by_merit(entries, PAIR, {}) == entries
+    assert by_merit(entries, PAIR, {"word_agreement": 1.0})[0].text == texts[1]
+
+
+def test_complete_candidates_lose_and_repeat_least():
+    whole = "The ferry stopped on Monday after inspectors found a crack in its hull."
+    entries = [Entry("The ferry stopped."), Entry(whole.replace("its", "the ferry's")), Entry(whole)]
+    assert by_completeness(entries, PAIR) == entries[::-1]
+
+
+def test_the_ranking_learns_what_the_targets_prefer():
+    short = "The ferry stopped after inspectors found a crack."
+    long = "The ferry stopped on Monday after inspectors found a crack in its hull."
+    entries = [Entry(short, -1.0), Entry(long, -1.0)]
+    for target in (short, long):
+        weights = learn_ranking([Row("a", PAIR, target)], [entries])
+        assert by_merit(entries, PAIR, weights)[0].text == target
