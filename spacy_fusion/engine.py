@@ -59,7 +59,9 @@ class Engine:
 
         def group(draft: Draft, pick: Pick) -> Group:
             sentences = pick.candidate.sentences
-            return Group(drafts[draft][sentences[0].doc], sentences, pick.max_words, self._settings.keeps_all)
+            return Group(
+                drafts[draft][sentences[0].doc], sentences, pick.max_words, self._settings.keeps_all, pick.gist
+            )
 
         unfinished = list(drafts)
         while picks := [(draft, pick) for draft in unfinished for pick in draft.next_picks()]:
@@ -132,7 +134,7 @@ class Engine:
             result = (
                 Refusal(obstacle, is_final=True)
                 if obstacle
-                else choose(proposed, group.sentences, max_words=group.max_words, checks=checks)
+                else choose(proposed, group.sentences, max_words=group.max_words, checks=checks, gist=group.gist)
             )
             if not self._settings.explain:
                 return result

@@ -18,6 +18,7 @@ class Group:
     sentences: Sequence[Sentence]
     max_words: int | None = None
     keeps_all: bool = False
+    gist: frozenset[str] = frozenset()  # stems that a rewrite should keep
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def test_onednn_layers_compute_the_same():
 
 
 def test_a_rewrite_that_hits_the_cap_is_refused_even_unchecked(fuser, monkeypatch):
-    monkeypatch.setattr(fuser, "decoding", fuser.decoding.model_copy(update={"max_target_tokens": 5}))
+    monkeypatch.setattr(fuser, "decoding", fuser.decoding.model_copy(update={"max_target_tokens": 5, "grafts": False}))
     summary = Summarizer(check=False).fuse(PAIR)
     assert summary.text == " ".join(PAIR)
     assert "length cap" in summary.sentences[0].fallback

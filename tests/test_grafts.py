@@ -26,6 +26,11 @@ def grafts(*sources, trim=True):
         ),
         (["Ines Calloway opened the clinic.", "She is a nurse."], "Ines Calloway, a nurse, opened the clinic."),
         (["Ines Calloway opened the clinic.", "She lives here."], "Ines Calloway, who lives here, opened the clinic."),
+        (["Tarn hired two boats.", "The boats carry no cars."], "Tarn hired two boats, which carry no cars."),
+        (
+            ["Tarn hired a pilot and two drivers.", "The drivers live here."],
+            "Tarn hired a pilot and two drivers, and the drivers live here.",
+        ),
         (["The pump failed.", "However, the mine stayed dry."], "The pump failed, and the mine stayed dry."),
         (["The pump failed.", "It leaked oil.", "It was sold."], "The pump failed, leaked oil, and was sold."),
     ],

@@ -70,8 +70,9 @@ class SentenceFusionPipeline(Pipeline):
             self._loader = bundle_loader(folder, manifest)
         options.update(task=TASK, tokenizer=fuser.tokenizer)
         super().__init__(model, **options)
-        # The checks' models go where transformers has put the fuser.
-        self._settings = self._settings_with(self._batch_size, self._forward_params | {"device": str(self.device)})
+        # The checks' models go where transformers has put the fuser; an offloaded one is on "meta".
+        device = "cpu" if self.device.type == "meta" else str(self.device)
+        self._settings = self._settings_with(self._batch_size, self._forward_params | {"device": device})
         self._loader.load_all(self._settings)
 
     def __call__(  # type: ignore[override]

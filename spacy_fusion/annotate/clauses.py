@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from spacy.tokens import Span, Token
 
-from spacy_fusion.annotate.mentions import PRONOUNS, sure_pronouns_for
+from spacy_fusion.annotate.mentions import PRONOUNS, is_thing, sure_pronouns_for
 from spacy_fusion.vocabulary import CONNECTIVE, DATE_WORDS, REPORTING_VERBS
 from spacy_fusion.words import count_words, straighten_quotes
 
@@ -47,11 +47,12 @@ class Clause:
 
     text: str
     continuing: str  # the same, as it is written in mid-sentence
+    is_report: bool
+    last_thing: str | None  # its last word, if that is the verb's object and no person
     subject: Subject | None = None
     up_to_verb: str = ""
     predicate: str = ""
     description: str | None = None  # "a nurse", of "She is a nurse"
-    is_report: bool = False
 
     @property
     def opens_with_subject(self) -> bool:
@@ -224,17 +225,20 @@ def _clause(tokens: Sequence[Token], root: Token, names: Set[str]) -> Clause:
     text = continuing[0].upper() + continuing[1:] if continuing.partition(" ")[0].islower() else _text(tokens)
     noun = _subject_of(root)
     is_report = any(token.lower_ in REPORTING_VERBS and token.tag_.startswith("VB") for token in tokens)
+    last_thing = tokens[-1].text if is_thing(tokens[-1]) and tokens[-1].head.dep_ == "ROOT" else None
     # In "It sank, police said", the root's subject is not what the sentence is about.
     if noun is None or noun not in tokens or any(child.dep_ == "ccomp" for child in root.lefts):
-        return Clause(text, continuing, is_report=is_report)
+        return Clause(text, continuing, is_report, last_thing)
     phrase = set(noun.subtree)
     end = 1 + max(at for at, token in enumerate(tokens) if token in phrase)
     predicate = _text(tokens[end:])
     if not predicate[:1].isalpha():  # "He's" cannot be parted
-        return Clause(text, continuing, is_report=is_report)
+        return Clause(text, continuing, is_report, last_thing)
     up_to_verb = text[: len(_text(tokens[:end]))]
     subject = _subject(noun, [token for token in tokens if token in phrase], root)
-    return Clause(text, continuing, subject, up_to_verb, predicate, _description(root, tokens[end:]), is_report)
+    return Clause(
+        text, continuing, is_report, last_thing, subject, up_to_verb, predicate, _description(root, tokens[end:])
+    )
 
 
 def _subject(noun: Token, phrase: Sequence[Token], verb: Token) -> Subject:

@@ -36,6 +36,9 @@ def _joined(clauses: Sequence[Clause], wholes: Sequence[Clause], *, may_omit: bo
         if not first.is_report:  # what follows "said" would seem to be said too
             yield _listed([first.text, *(clause.predicate for clause in later)], comma=first.is_compound)
             return
+    if len(later) == 1 and _is_about_last_word(first, later[0]):
+        yield _closed(f"{first.text}, which {later[0].predicate}")
+        return
     # A cut could take away what a later pronoun stands for, and leave it pointing at someone else.
     last_pointing = max((at for at, clause in enumerate(clauses) if _POINTS_BACK.search(clause.text)), default=0)
     if list(clauses[:last_pointing]) == list(wholes[:last_pointing]) and not (may_omit and _overlap(clauses)):
@@ -62,6 +65,17 @@ def _shares_subject(first: Clause, later: Clause) -> bool:
     # "Muñoz" after "Engineer Zoë Muñoz", but not "a second boat" after "a boat".
     is_named_again = later.subject.head == first.subject.head and later.subject.is_definite
     return is_named_again and content_stems(later.subject.text) <= content_stems(first.subject.text)
+
+
+def _is_about_last_word(first: Clause, later: Clause) -> bool:
+    subject = later.subject
+    if subject is None or not later.opens_with_subject or first.is_report:
+        return False
+    return (
+        subject.is_definite
+        and subject.head == first.last_thing
+        and content_stems(subject.text) <= content_stems(first.text)
+    )
 
 
 def _as_aside(clause: Clause) -> str | None:

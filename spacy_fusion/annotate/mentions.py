@@ -21,6 +21,7 @@ _PERSON = re.compile(
     r"\w+(?:er|or|ist|ian|ant|ent|ee|man)|man|boy|girl|child|baby|son|wife|husband|uncle|aunt|cousin|friend|victim|"
     r"suspect|judge|coach|chief|boss|nurse|colleague|rival|king|queen"
 )
+_PEOPLE = frozenset({"people", "police", "children", "men", "women", "staff", "troops", "officials", "fans", "guests"})
 SPEECH_VERBS = frozenset({"said", "says", "say", "told", "reported", "added"})
 
 
@@ -32,7 +33,7 @@ def find_mentions(sentence: Span) -> Mentions:
     mentions = Mentions(
         _noun_stems(sentence),
         predicate=_predicate(verb),
-        people=_noun_stems([*filter(_is_someone, nouns), *filter(_ends_a_name, sentence)]),
+        people=_noun_stems([*filter(is_someone, nouns), *filter(_ends_a_name, sentence)]),
         groups=_noun_stems(noun for noun in nouns if _pronouns_for(noun) == {"they"} or noun.dep_.startswith("nsubj")),
     )
     subject = next((child for child in verb.children if child.dep_.startswith("nsubj")), None)
@@ -79,7 +80,7 @@ def sure_pronouns_for(subject: Token) -> frozenset[str]:
         return frozenset() if any(rival.tag_ in ("NN", "NNP") for rival in rivals) else frozenset({"it"})
     has_two_names = any(child.dep_ == "compound" and child.tag_.startswith("NNP") for child in subject.lefts)
     is_person = subject.tag_ == "NNP" and has_two_names and subject.left_edge.lower_ != "the"
-    has_rival = any(rival.tag_ in ("NNP", "PRP") or _is_someone(rival) for rival in rivals)
+    has_rival = any(rival.tag_ in ("NNP", "PRP") or is_someone(rival) for rival in rivals)
     return frozenset({"he", "she"}) if is_person and not has_rival else frozenset()
 
 
@@ -95,7 +96,16 @@ def _ends_a_name(token: Token) -> bool:
     return token.tag_ == "NNP" and not is_setting and not goes_on
 
 
-def _is_someone(noun: Token) -> bool:
+def is_thing(noun: Token) -> bool:
+    """A common noun that "which" is sure to fit."""
+    return (
+        noun.tag_ in ("NN", "NNS")
+        and _PERSON.fullmatch(noun.lower_.removesuffix("s")) is None
+        and noun.lower_ not in _PEOPLE
+    )
+
+
+def is_someone(noun: Token) -> bool:
     """A guess that errs towards yes: "his wife" and "a driver" are people."""
     return noun.tag_ == "NN" and _PERSON.fullmatch(noun.lower_) is not None
 

@@ -86,23 +86,22 @@ class Seq2SeqFuser:
             generated = zip(batch, self._generate([prompts[index] for index in batch]), strict=True)
             return [self._proposals(beams, requests[asked[index][0]]) for index, beams in generated]
 
+        window = self.decoding.max_source_tokens
         written = propose_in_batches(
             [len(prompt) for prompt in prompts],
             generate,
-            window=self.decoding.max_source_tokens,
+            window=window,
             batch_size=batch_size * (1 + len(self.decoding.other_shares)),
         )
-        by_request: list[list[Proposal]] = [[] for _ in requests]
+        gathered: list[tuple[list[Entry], list[Proposal]]] = [([], []) for _ in requests]
         for (at, _), proposals in zip(asked, written, strict=True):
-            by_request[at] += proposals
-        return [
-            (
-                [Entry(one.text, one.score) for one in proposals if one.defect is None]
-                + list(map(Entry, request.grafts)),
-                list(dict.fromkeys(one for one in proposals if one.defect is not None)),
-            )
-            for request, proposals in zip(requests, by_request, strict=True)
-        ]
+            entries, defective = gathered[at]
+            entries += [Entry(one.text, one.score) for one in proposals if one.defect is None]
+            defective += [one for one in proposals if one.defect is not None and one not in defective]
+        fitting = {at for (at, _), prompt in zip(asked, prompts, strict=True) if len(prompt) <= window}
+        for at in fitting:  # the parse of a longer run is not to be trusted
+            gathered[at][0].extend(map(Entry, requests[at].grafts))
+        return gathered
 
     def _ranked(self, entries: Sequence[Entry], request: Request) -> Iterable[Entry]:
         if len(request.sources) > 1 and self.takes_grafts and self._loses_nothing(request):

@@ -31,6 +31,7 @@ class Pick:
     candidate: Candidate
     max_words: int | None
     rewrite: bool
+    gist: frozenset[str] = frozenset()  # stems without which a fusion is of no use
 
 
 class Draft:
@@ -71,7 +72,9 @@ class Draft:
         return picks
 
     def accept(self, pick: Pick, written: SummarySentence) -> None:
-        if len(pick.candidate.sentences) > 1 and not self._is_worth_a_pair(pick.candidate, written):
+        if len(pick.candidate.sentences) > 1 and not (
+            written.method == "fused" and pick.gist <= content_stems(written.text)
+        ):
             return  # its sentences still compete alone
         if (line := self._fitted(self._line(written), [])) is None:
             return
@@ -102,10 +105,9 @@ class Draft:
         fresh = (one for one in options if cited.isdisjoint(one.sentences))
         return next((one for one in fresh if self._context.reads_alone([*others, one])), None)
 
-    def _is_worth_a_pair(self, pair: Candidate, written: SummarySentence) -> bool:
+    def _gist(self, candidate: Candidate) -> frozenset[str]:
         """A fusion that keeps only the subject of its better sentence has lost the news."""
-        predicate = max(pair.sentences, key=lambda sentence: self._scores.get(sentence, 0)).mentions.predicate
-        return written.method == "fused" and predicate <= content_stems(written.text)
+        return max(candidate.sentences, key=lambda sentence: self._scores.get(sentence, 0)).mentions.predicate
 
     def _is_scrap(self, sentence: Sentence) -> bool:
         """A sentence such as "Thanks." fits any budget and tells nothing, unless the text has no more to tell."""
@@ -142,7 +144,8 @@ class Draft:
             if not rewrite and (is_pair or length > room or is_filler):
                 self._misses += 1
                 continue
-            picks.append(Pick(candidate, int(room) if math.isfinite(room) else None, rewrite))
+            gist = self._gist(candidate) if is_pair else frozenset()
+            picks.append(Pick(candidate, int(room) if math.isfinite(room) else None, rewrite, gist))
             planned.append(line)
             queue.choose(line.sentences)
             room -= expected

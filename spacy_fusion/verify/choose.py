@@ -17,17 +17,23 @@ class Refusal:
 
 
 def choose(
-    proposals: Sequence[Proposal], sentences: Sequence[Sentence], *, max_words: int | None, checks: Checks | None
+    proposals: Sequence[Proposal],
+    sentences: Sequence[Sentence],
+    *,
+    max_words: int | None,
+    checks: Checks | None,
+    gist: frozenset[str] = frozenset(),
 ) -> SummarySentence | Refusal:
     """The best proposal that passes the checks, which run best first. With no `checks` none run."""
     sources = [sentence.text for sentence in sentences]
     exclusive, known = exclusive_stems(sources), content_stems(" ".join(sources))
 
-    def demerit(proposal: Proposal) -> tuple[bool, int, bool]:
+    def demerit(proposal: Proposal) -> tuple[bool, bool, int, bool]:
         stems = content_stems(proposal.text)
         is_too_long = max_words is not None and count_words(proposal.text) > max_words
         adds_contrast = words(proposal.text).count("but") > words(" ".join(sources)).count("but")
-        return is_too_long, -sum(min(len(stems & own), 2) for own in exclusive), adds_contrast or not stems <= known
+        drawn = sum(min(len(stems & own), 2) for own in exclusive)
+        return is_too_long, not gist <= stems, -drawn, adds_contrast or not stems <= known
 
     reasons = []
     # The sort is stable, so ties keep the fuser's order.
