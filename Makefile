@@ -49,6 +49,7 @@ data: $(VENV)/installed
 weights: data
 	$(FIT) selector --data $(DATA) --output runs/selector
 	$(FIT) fuser --data runs/data --output runs/fuser
+	$(BIN)/spacy-fusion-train fit-ranking runs/data/cnndm-dev.jsonl --fuser runs/fuser
 	$(FIT) links --data runs/data --output runs/links
 
 table1: data
