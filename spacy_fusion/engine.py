@@ -131,11 +131,18 @@ class Engine:
 
         def chosen(group: Group, checks: Checks | None, obstacle: str | None) -> SummarySentence | Refusal:
             proposed = [] if obstacle else next(proposals)
-            result = (
-                Refusal(obstacle, is_final=True)
-                if obstacle
-                else choose(proposed, group.sentences, max_words=group.max_words, checks=checks, gist=group.gist)
-            )
+            result: SummarySentence | Refusal
+            if obstacle:
+                result = Refusal(obstacle, is_final=True)
+            else:
+                result = choose(
+                    proposed,
+                    group.sentences,
+                    max_words=group.max_words,
+                    checks=checks,
+                    gist=group.gist,
+                    keeps_all=group.keeps_all,
+                )
             if not self._settings.explain:
                 return result
             return replace(result, explanation=group.explanation(checked(proposed, checks)))

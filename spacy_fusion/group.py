@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from spacy_fusion.annotate.events.build import build_graph
+from spacy_fusion.annotate.overlay import overlays
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.explanation import Attempt, Explanation
 from spacy_fusion.graph import EventGraph
@@ -35,7 +36,8 @@ class Group:
     def request(self, fuser: Fuser) -> Request:
         request = Request(self.sources, self.max_words, keeps_all=self.keeps_all)
         if isinstance(fuser, GraftingFuser) and fuser.takes_grafts:
-            request = replace(request, grafts=self.passage.grafts(self.sentences, trim=not self.keeps_all))
+            grafts = self.passage.grafts(self.sentences, trim=not self.keeps_all)
+            request = replace(request, grafts=(*grafts, *overlays(self.sources)) if self.keeps_all else grafts)
         if not isinstance(fuser, ParsingFuser):
             return request
         return replace(

@@ -111,3 +111,8 @@ def test_a_rewrite_has_its_support_only_where_it_was_checked(summarizer):
 def test_an_unknown_style_is_named():
     with pytest.raises(OptionError, match="style must be 'concise' or 'complete'"):
         Summarizer(style="short")
+
+
+def test_complete_does_not_join_two_tellings_of_one_fact(summarizer):
+    sources = ["The theft charge carries a sentence of ten years in prison.", "The theft charge carries a jail term."]
+    assert summarizer.fuse(sources, style="complete").text.count("carries") == 1

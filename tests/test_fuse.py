@@ -71,6 +71,7 @@ def test_a_rewrite_that_hits_the_cap_is_refused_even_unchecked(fuser, monkeypatc
         ("The ferry stopped. Prof. Orr left.", True),
         ("Prof. Orr left. the ferry stopped.", True),
         ("Prof. Orr left.the ferry stopped.", True),
+        ('Prof. Orr said "it left."The ferry stopped.', True),
         ("Prof. Orr left as the ferry stopped.", False),
     ],
 )
@@ -92,7 +93,7 @@ def test_a_rewrite_opens_as_a_sentence_should(fuser, written, mended):
 
 
 def test_sources_past_the_window_are_kept_whole(summarizer):
-    long = "The crew loaded " + "crates, barrels, " * 150 + "and the mail."
+    long = "The ferry crew loaded " + "crates, barrels, " * 150 + "and the mail."
     summary = summarizer.fuse([long, PAIR[0]])
     assert summary.sentences[0].text == long
     assert "window" in summary.sentences[0].fallback

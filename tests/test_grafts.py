@@ -2,6 +2,7 @@
 
 import pytest
 
+from spacy_fusion.annotate.overlay import overlays
 from spacy_fusion.fuse.ranking import Entry, by_completeness, by_merit
 from spacy_fusion.loader import Loader
 from spacy_fusion.passages import read_excerpt
@@ -86,3 +87,33 @@ def test_the_ranking_learns_what_the_targets_prefer():
     for target in (short, long):
         weights = learn_ranking([Row("a", PAIR, target)], [entries])
         assert by_merit(entries, PAIR, weights)[0].text == target
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        (
+            ["Tarn will spend millions to mend the sea wall.", "Tarn will spend millions of euros to mend the wall."],
+            "Tarn will spend millions of euros to mend the sea wall.",
+        ),
+        (
+            ["The old bridge was closed for repairs.", "On Friday, the old bridge was closed."],
+            "On Friday, the old bridge was closed for repairs.",
+        ),
+        (
+            ["Ines Calloway opened the clinic in May.", "Ines Calloway, a nurse, opened the clinic."],
+            "Ines Calloway, a nurse, opened the clinic in May.",
+        ),
+    ],
+)
+def test_an_overlay_slips_in_what_the_other_source_adds(sources, expected):
+    assert expected in overlays(sources)
+
+
+def test_no_overlay_hangs_on_a_phrase_that_ends_one_source_and_opens_the_other():
+    sources = ["Divers near the harbour found an old anchor.", "An old anchor blocked the harbour where divers work."]
+    assert not [text for text in overlays(sources) if "found" in text and "blocked" in text]
+
+
+def test_sources_that_tell_different_things_have_no_overlay():
+    assert overlays(PAIR) == []

@@ -21,7 +21,7 @@ from spacy_fusion.words import count_words, exclusive_stems, straighten_quotes, 
 # About this share of a sentence's words are content words from one source alone.
 _CONTENT_SHARE = 0.55
 _DETERMINERS = ("The", "A", "An", "This")
-_SENTENCE_BREAK = re.compile(r"[^\s.]{4}[.!?][\"']? [\"']?\w|\d\. [A-Z]|[^\W\d]{3}[.!?][^\W\d]{2}")
+_SENTENCE_BREAK = re.compile(r"[^\s.]{4}[.!?][\"']? [\"']?\w|\d\. [A-Z]|[^\W\d]{3}[.!?][\"']?[^\W\d]{2}")
 
 
 class _Seq2SeqDecoder:

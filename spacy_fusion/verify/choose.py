@@ -23,6 +23,7 @@ def choose(
     max_words: int | None,
     checks: Checks | None,
     gist: frozenset[str] = frozenset(),
+    keeps_all: bool = False,
 ) -> SummarySentence | Refusal:
     """The best proposal that passes the checks, which run best first. With no `checks` none run."""
     sources = [sentence.text for sentence in sentences]
@@ -32,8 +33,11 @@ def choose(
         stems = content_stems(proposal.text)
         is_too_long = max_words is not None and count_words(proposal.text) > max_words
         adds_contrast = words(proposal.text).count("but") > words(" ".join(sources)).count("but")
-        drawn = sum(min(len(stems & own), 2) for own in exclusive)
-        return is_too_long, not gist <= stems, -drawn, adds_contrast or not stems <= known
+        merit = sum(min(len(stems & own), 2) for own in exclusive)
+        if keeps_all and checks:
+            # The checks see that no fact is lost, so one source that tells it all is better than any join.
+            merit = proposal.text in sources
+        return is_too_long, not gist <= stems, -merit, adds_contrast or not stems <= known
 
     reasons = []
     # The sort is stable, so ties keep the fuser's order.

@@ -10,7 +10,7 @@ from spacy_fusion.words import content_stems, fact_terms, stem, words
 _POINTING_BACK = re.compile(
     r"\b(?:he|she|it|they|him|them|his|her|its|their)\b|^(?:this|that|these|those|but|however|so|then)\b", re.IGNORECASE
 )
-# Two sentences of one article seldom fall below this, and two of different articles seldom pass it.
+# A cosine. It is low because a group that is wrongly held unrelated gets no second try.
 _MIN_SIMILARITY = 0.1
 _MIN_CONTRADICTION = 0.9
 _MOSTLY = 0.5
