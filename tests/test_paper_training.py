@@ -56,7 +56,7 @@ TINY_MODELS = [
     ("pointer-generator", {"embedding_size": 16, "hidden_size": 24}),
     ("event-graph", {"decoder_size": 24, "attention_size": 16}),
     ("bert-lstm", {"decoder_size": 24, "attention_size": 16}),
-    ("bertsumabs", {"decoder_layers": 1, "decoder_inner_size": 32}),
+    ("bertsumabs", {"num_hidden_layers": 2, "decoder_layers": 1, "decoder_inner_size": 32}),
 ]
 
 
