@@ -21,6 +21,8 @@ from spacy_fusion.words import content_stems, count_words, fact_terms, tidy
 # A sentence this short has nothing to spare.
 _SHORT_SENTENCE_WORDS = 14
 _MIN_REWRITE_WORDS = 6
+# A concise summary prefers a rewrite this short. With no limit, two whole sentences joined by "and" often win.
+_PREFERRED_REWRITE_WORDS = 26
 # After this many candidates that did not fit, the rest are not worth the room.
 _MAX_MISSES = 5
 _MOSTLY = 2 / 3
@@ -145,7 +147,8 @@ class Draft:
                 self._misses += 1
                 continue
             gist = self._gist(candidate) if is_pair else frozenset()
-            picks.append(Pick(candidate, int(room) if math.isfinite(room) else None, rewrite, gist))
+            limit = room if self._keeps_all else min(room, _PREFERRED_REWRITE_WORDS)
+            picks.append(Pick(candidate, int(limit) if math.isfinite(limit) else None, rewrite, gist))
             planned.append(line)
             queue.choose(line.sentences)
             room -= expected
