@@ -4,7 +4,8 @@ import re
 
 # An opening that leans on the sentence before. "However hard" and "So far" do not.
 CONNECTIVE = re.compile(
-    r"(?:(?:But|And|Yet|Meanwhile)\b,?|(?:However|Instead|Nevertheless|Nonetheless|Moreover|Furthermore|Still|Also|"
+    r"(?:(?:But|And|Yet|Meanwhile|However(?= (?:an?|the|he|she|it|they|[A-Z]\w*) ))\b,?|"
+    r"(?:However|Instead|Nevertheless|Nonetheless|Moreover|Furthermore|Still|Also|"
     r"So|Therefore|Thus|Additionally|In addition|Likewise|Similarly|Besides|Indeed|Plus|On the other hand|"
     r"By contrast|In contrast|Even so),) (?!another\b)(?=\S)"
 )

@@ -3,10 +3,13 @@ import json
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
+from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.scoring import rouge
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.data.sift import sift
+from spacy_fusion_train.data.split import split_rows
+from spacy_fusion_train.evaluate.ablation import ablate
 from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
 from spacy_fusion_train.evaluate.checks import ProductChecks, recased
 from spacy_fusion_train.evaluate.metrics import is_fused_by_alignment, is_fused_by_words
@@ -130,3 +133,20 @@ def test_sifting_keeps_only_fusions_that_pass_the_checks(tmp_path):
     rows = [Row("a", PAIR, target) for target in (good, "The ferry stopped.", "The ferry found a crack on Monday.")]
     assert sift(rows, tmp_path / "kept.jsonl", max_novel_words=0, workers=1) == 1
     assert (tmp_path / "kept.jsonl").read_text() == f"{rows[0].to_json()}\n"
+
+
+def test_a_split_sentence_is_the_target_of_its_halves():
+    whole = "Ines Calloway, a retired nurse, opened the clinic."
+    caused = "The mill closed because the river rose."  # neither half would tell why
+    rows = [Row("a", (source,), "Nothing.") for source in (whole, caused, "It rained.")]
+    halves = ("Ines Calloway opened the clinic.", "Ines Calloway is a retired nurse.")
+    assert list(split_rows(rows, workers=1)) == [Row("a", halves, whole)]
+
+
+def test_an_ablation_ends_at_the_product_and_starts_with_no_checks():
+    clash = ("The crash killed 12 people.", "The crash killed 15 people.")
+    rows = [Row("a", PAIR, FUSED), Row("b", clash, clash[0])]
+    scores = ablate(load_fuser("default", "cpu"), rows, Settings(), None, judged=0, seed=0)
+    product = make_report(run_system(rows, Settings()), rows, Settings(), seed=0)["scores"]["system"]
+    assert scores["+ entailment model"] == product
+    assert (scores["+ grafts"]["fallback"]["mean"], product["fallback"]["mean"]) == (0, 50)

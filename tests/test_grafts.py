@@ -34,6 +34,7 @@ def grafts(*sources, trim=True):
         ),
         (["The pump failed.", "However, the mine stayed dry."], "The pump failed, and the mine stayed dry."),
         (["The pump failed.", "It leaked oil.", "It was sold."], "The pump failed, leaked oil, and was sold."),
+        (["The club signed Ivo Lind.", "Lind scored twice."], "The club signed Ivo Lind, who scored twice."),
     ],
 )
 def test_each_way_of_joining(sources, expected):
@@ -41,9 +42,18 @@ def test_each_way_of_joining(sources, expected):
 
 
 def test_a_pronoun_with_two_readings_is_kept_and_so_are_both_people():
-    assert grafts("Teo Brandt thanked Ivo Lind after the vote.", "He had run the count.") == (
-        "Teo Brandt thanked Ivo Lind after the vote, and he had run the count.",
-    )
+    texts = grafts("Teo Brandt thanked Ivo Lind after the vote.", "He had run the count.")
+    assert texts
+    assert all("Teo Brandt thanked Ivo Lind" in text and "and he had run" in text for text in texts)
+
+
+def test_a_surname_that_two_people_share_merges_neither():
+    texts = grafts("Ivo Lind sold the farm to Ada Lind.", "Lind moved to Tarn.")
+    assert not [text for text in texts if "and moved" in text or "who moved" in text]
+
+
+def test_one_person_is_not_made_to_read_as_two():
+    assert not [text for text in grafts("He left the hall early.", "Orr wept on the steps.") if "and Orr" in text]
 
 
 @pytest.mark.parametrize(
@@ -56,13 +66,21 @@ def test_a_pronoun_with_two_readings_is_kept_and_so_are_both_people():
         ("The council closes the pier, unless the wind drops.", None),
         ("The council closed the pier, according to a caller.", None),
         ("The council built the tallest tower in Tarn.", None),
+        ("The gate is locked when the river rises.", None),
+        ("The judge sent Ivo Lind, a baker, to prison.", "The judge sent Ivo Lind to prison."),
+        ("Ivo Lind has long had two aims: to buy a boat and to sail it.", None),
+        ("The pass is closed in January.", None),
+        ("The council closed the pier (a listed building).", "The council closed the pier."),
+        ("The council closed the pier (not the quay).", None),
     ],
 )
 def test_only_what_leaves_the_rest_true_is_trimmed(source, shortest):
     assert grafts(source)[-1] == (shortest or source)
 
 
-@pytest.mark.parametrize("source", ["Did the pump fail?", '"We are done," the owner said.', "Pumps and valves"])
+@pytest.mark.parametrize(
+    "source", ["Did the pump fail?", '"We are done," the owner said.', "Pumps and valves", "Myth: the mine is dry."]
+)
 def test_what_is_no_plain_statement_is_not_grafted(source):
     assert grafts("The mine closed.", source) == ()
 

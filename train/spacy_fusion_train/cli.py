@@ -9,10 +9,12 @@ app = make_app("Mine training rows, train fusers and selectors, and score them."
 for _command in (
     mine.mine,
     mine.sift,
+    mine.split,
     factcc.corrupt,
     fit.fit,
     fit.fit_ranking,
     evaluate.evaluate,
+    evaluate.ablate,
     evaluate.benchmark,
     lebanoff.evaluate_links,
     events.evaluate_events,

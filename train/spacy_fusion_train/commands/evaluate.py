@@ -1,12 +1,13 @@
-"""Measuring the product: `evaluate` and `benchmark`."""
+"""Measuring the product: `evaluate`, `ablate` and `benchmark`."""
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck, Style, StyleName
+from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.files import replacing_file
 from spacy_fusion.render.json import render_json
 from spacy_fusion.settings import Settings
@@ -22,6 +23,11 @@ from spacy_fusion_train.commands.shared import (
     require_train_extra,
     sampled,
 )
+
+if TYPE_CHECKING:
+    from spacy_fusion_train.evaluate.metrics import Judge
+
+Judged = Annotated[int, Option(min=0, help="Have bart-large-mnli judge the rewrites of this many examples.")]
 
 
 def evaluate(
@@ -46,7 +52,7 @@ def evaluate(
     batch_size: BatchSize = 8,
     workers: Annotated[int, Option(min=1, help="Processes to share the cores between.")] = 1,
     style: StyleName = Style.CONCISE,
-    judged: Annotated[int, Option(min=0, help="Have bart-large-mnli judge the rewrites of this many examples.")] = 0,
+    judged: Judged = 0,
 ) -> None:
     """Score sentence fusion (rows with sources) or whole summaries (articles), beside baselines."""
     require_train_extra()
@@ -64,17 +70,42 @@ def evaluate(
     tune_process()
     scored = run_system(examples, settings, workers)
     if judged:
-        import torch
-
-        from spacy_fusion.models.device import resolve_device
-        from spacy_fusion_train.evaluate.entailment import JUDGE, EntailmentJudge
-
-        add_entailed(scored, EntailmentJudge(JUDGE, resolve_device(device), torch.float32), judged)
+        add_entailed(scored, _judge(device), judged)
     report = make_report(scored, examples, settings, seed)
     print(json.dumps(report) if output_format is Format.JSON else render_report(report))
     if predictions is not None:
         with replacing_file(predictions) as partial:
             partial.write_text("".join(f"{render_json(result)}\n" for result in scored.results), encoding="utf-8")
+
+
+def ablate(
+    rows: Annotated[list[Path], Argument(help="Rows of sources and a target (JSONL or TSV).")],
+    fuser: FuserName = "default",
+    sample: Sample = None,
+    seed: Seed = 0,
+    judged: Judged = 0,
+    device: Device = "cpu",
+    batch_size: BatchSize = 8,
+) -> None:
+    """Score sentence fusion with each part added in turn: candidates, grafts, rules and the entailment model."""
+    require_train_extra()
+    from spacy_fusion.fuse.registry import load_fuser
+    from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
+    from spacy_fusion_train.data.corpus import read_rows
+    from spacy_fusion_train.evaluate.ablation import ablate as score_variants
+    from spacy_fusion_train.evaluate.markdown import render_scores
+    from spacy_fusion_train.process import tune_process
+
+    chosen = sampled(list(read_rows(rows)), sample, seed)
+    if not chosen:
+        raise InputError("There is nothing to evaluate; check the file.")
+    tune_process()
+    loaded = load_fuser(fuser, device)
+    if not isinstance(loaded, Seq2SeqFuser):
+        raise OptionError(f"{fuser} has no grafts or ranking; name a fuser of the default fuser's family.")
+    settings, judge = Settings(device=device, batch_size=batch_size), _judge(device) if judged else None
+    print(render_scores(score_variants(loaded, chosen, settings, judge, judged=judged, seed=seed)))
+    print(f"\n{len(chosen)} examples, 95% intervals")
 
 
 def benchmark(
@@ -87,3 +118,12 @@ def benchmark(
     from spacy_fusion_train.evaluate.benchmark import compare
 
     print(compare(articles, against, words=length, count=count))
+
+
+def _judge(device: str) -> "Judge":
+    import torch
+
+    from spacy_fusion.models.device import resolve_device
+    from spacy_fusion_train.evaluate.entailment import JUDGE, EntailmentJudge
+
+    return EntailmentJudge(JUDGE, resolve_device(device), torch.float32)

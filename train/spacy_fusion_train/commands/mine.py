@@ -1,11 +1,13 @@
-"""`mine` and `sift`."""
+"""`mine`, `sift` and `split`."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_fusion.errors import OptionError
+from spacy_fusion.errors import InputError, OptionError
+from spacy_fusion.files import replacing_file
 from spacy_fusion.terminal import say
 from spacy_fusion_train.commands.shared import (
     Exclude,
@@ -70,3 +72,23 @@ def sift(
     prepare_outputs(rows, [output])
     given = list(read_rows(rows))
     say(f"Kept {sift_rows(given, output, max_novel_words=max_novel_words, workers=workers):,} of {len(given):,} rows.")
+
+
+def split(
+    rows: Annotated[list[Path], Argument(help="Rows of sources and a target (JSONL or TSV), as `mine` writes them.")],
+    output: Annotated[Path, Option("--output", "-o", help="The JSONL file of rows to write.")],
+    limit: Annotated[int | None, Option(min=1, help="Read only this many rows.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes to use. [default: one a core]")] = None,
+) -> None:
+    """Split source sentences in two by their parse, as rows that teach a fuser to rejoin them."""
+    require_train_extra()
+    from spacy_fusion_train.data.corpus import read_rows
+    from spacy_fusion_train.data.split import split_rows
+
+    prepare_outputs(rows, [output])
+    made = dict.fromkeys(split_rows(islice(read_rows(rows), limit), workers=workers))
+    if not made:
+        raise InputError("No source could be split; add rows whose sentences have two clauses.")
+    with replacing_file(output) as partial_path:
+        partial_path.write_text("".join(f"{row.to_json()}\n" for row in made), encoding="utf-8")
+    say(f"Wrote {len(made):,} rows.")

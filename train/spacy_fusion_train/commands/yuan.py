@@ -27,7 +27,7 @@ from spacy_fusion_train.commands.shared import (
 
 if TYPE_CHECKING:
     from spacy_fusion_train.data.records import Row
-    from spacy_fusion_train.evaluate.yuan import Judge
+    from spacy_fusion_train.evaluate.metrics import Judge
 
 logger = logging.getLogger(__name__)
 

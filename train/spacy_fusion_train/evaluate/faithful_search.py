@@ -9,8 +9,9 @@ import torch
 from spacy_fusion.loader import Loader
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.evaluate.comparison import Comparison
+from spacy_fusion_train.evaluate.metrics import Judge
 from spacy_fusion_train.evaluate.outputs import own_outputs
-from spacy_fusion_train.evaluate.yuan import Judge, measure
+from spacy_fusion_train.evaluate.yuan import measure
 
 
 def compare_alphas(

@@ -1,14 +1,17 @@
 """What is measured of one output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from spacy_fusion.records import Summary
 from spacy_fusion.scoring import rouge
 from spacy_fusion.words import STOP_WORDS, content_stems, count_words, words
 from spacy_fusion_train.data.align import Lemmas, align
+from spacy_fusion_train.data.records import Row
 
 # A total and the count that it is averaged over: 1 for a figure per row, more for one per sentence.
 Tally = tuple[float, int]
+# For each output, the probability that it is faithful to its row.
+Judge = Callable[[Sequence[Row], Sequence[str]], Sequence[float]]
 
 
 def sources_drawn_on(sentence: str, sources: Sequence[str]) -> int:

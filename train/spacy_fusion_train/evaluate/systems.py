@@ -1,7 +1,7 @@
 """Running a system and its baselines over the same examples."""
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -20,6 +20,7 @@ from spacy_fusion.words import count_words
 from spacy_fusion_train.data.chains import job_of
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.evaluate.metrics import (
+    Judge,
     Tally,
     first_words,
     joined_with_and,
@@ -62,9 +63,9 @@ def _run_fusion(rows: Sequence[Row], settings: Settings, workers: int) -> Run:
     def measure(results: Iterable[Summary]) -> Measurements:
         return [measure_fusion(result, row.sources, row.target) for result, row in zip(results, rows, strict=True)]
 
-    run = Run(_results(jobs, settings, "Fusing", workers))
+    run = Run(results_of(jobs, settings, "Fusing", workers))
     run.measured[SYSTEM] = measure(run.results)
-    run.measured["concat"] = measure(_results(jobs, Settings(fuser="concat", check=False), "concat"))
+    run.measured["concat"] = measure(results_of(jobs, Settings(fuser="concat", check=False), "concat"))
     if settings.keeps_all:
         run.measured["and"] = []
         for row, result, measured in zip(rows, run.results, run.measured[SYSTEM], strict=True):
@@ -76,7 +77,7 @@ def _run_fusion(rows: Sequence[Row], settings: Settings, workers: int) -> Run:
     return run
 
 
-def add_entailed(run: Run, judge: Callable[[Sequence[Row], Sequence[str]], Sequence[float]], count: int) -> None:
+def add_entailed(run: Run, judge: Judge, count: int) -> None:
     """The share of the first `count` results' rewrites that follow from the sources which they cite."""
     rewrites = [[one for one in result.sentences if one.method != "verbatim"] for result in run.results[:count]]
     every = [one for sentences in rewrites for one in sentences]
@@ -93,7 +94,7 @@ def _run_summaries(articles: Sequence[Article], settings: Settings, workers: int
         references = {str(index): article.summary for index, article in enumerate(articles)}
         settings = settings.changed(selector=OracleSelector(references))
 
-    run = Run(_results(jobs, settings, "Summarizing", workers), {SYSTEM: [], "lead-3": [], "lead-equal": []})
+    run = Run(results_of(jobs, settings, "Summarizing", workers), {SYSTEM: [], "lead-3": [], "lead-equal": []})
     for result, article in zip(run.results, articles, strict=True):
         sentences = article.sentence_texts()
         run.measured[SYSTEM].append(measure_summary(result, article.summary))
@@ -103,14 +104,17 @@ def _run_summaries(articles: Sequence[Article], settings: Settings, workers: int
     return run
 
 
-def _results(jobs: Sequence[Job], settings: Settings, label: str, workers: int = 1) -> list[Summary]:
+def results_of(
+    jobs: Sequence[Job], settings: Settings, label: str, workers: int = 1, *, loader: Loader | None = None
+) -> list[Summary]:
+    """Workers have their own loaders."""
     # Many batches at once, so that the fuser can put rows of like length together.
     step = 8 * settings.batch_size
     chunks = [jobs[start : start + step] for start in range(0, len(jobs), step)]
     results: list[Summary] = []
     with ExitStack() as stack:
         bar = stack.enter_context(tqdm(total=len(jobs), desc=label, unit=" examples"))
-        finished: Iterator[list[Summary]] = map(Engine(settings, Loader()).run, chunks)
+        finished: Iterator[list[Summary]] = map(Engine(settings, loader or Loader()).run, chunks)
         if workers > 1:
             threads = max(1, torch.get_num_threads() // workers)
             pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (threads,))

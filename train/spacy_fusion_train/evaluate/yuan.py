@@ -1,7 +1,7 @@
 """Tables 2 and 3 of Yuan et al. (2021), ours beside theirs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from spacy_fusion_train.data.detokenise import detokenise
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.evaluate.bootstrap import Counts
 from spacy_fusion_train.evaluate.comparison import CONCAT, CUT_COPY, Comparison, by_metric, named_figures
-from spacy_fusion_train.evaluate.metrics import measure_rouge, sources_drawn_on
+from spacy_fusion_train.evaluate.metrics import Judge, measure_rouge, sources_drawn_on
 from spacy_fusion_train.evaluate.ngrams import treebank_tokens
 
 TEST_SETS = {
@@ -25,8 +25,6 @@ FULL, RELEASED = "event-graph", "released outputs"
 ABLATIONS = ("event-graph-no-kl", "event-graph-no-flow", "event-graph-no-graph-attention")
 TRAINED = ("pointer-generator", "bert-lstm", "bertsumabs", "trans-linking", FULL, *ABLATIONS)
 
-# For each row and its output, the probability that the output is faithful.
-Judge = Callable[[Sequence[Row], Sequence[str]], Sequence[float]]
 
 _COLUMNS = ("rouge1", "rouge2", "rougeL", "faithful", "fused_words", "tokens")
 _ON_CNNDM: Mapping[str, Sequence[float | None]] = {
