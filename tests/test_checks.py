@@ -27,6 +27,15 @@ def models():
         ("The board has approved the plan for a pier.", "The board has approved.", "breaks off"),
         ("The board met in the hall on the hill.", "The board met in the.", "breaks off"),
         ("The town hall was sold to a baker.", "The town hall was sold to a baker in the town hall.", "repeats"),
+        ("Drivers who ignore the signs are fined.", "Drivers are fined.", "says which"),
+        ("The storm and the tide broke the wall.", "The storm broke the wall.", '"tide"'),
+        ("The new policy covers every farm.", "New policy covers every farm.", "article"),
+        ("The crowd left before the mayor spoke.", "The crowd left before the mayor.", "breaks off"),
+        ("The pier often floods in winter.", "The pier floods in winter.", '"often"'),
+        ("Myth: the river is safe to drink.", "The river is safe to drink.", '"Myth:"'),
+        ("Orr called the plan 'a waste of money' on Monday.", "Orr called the plan 'a waste of money.", "open"),
+        ("Teo Brandt wept when the judge freed him.", "The judge freed him.", "whom it stands for"),
+        ("The mill closed and lost its roof.", "The mill closed because it lost its roof.", '"because"'),
         ("Prices rose sharply in the valley.", "Prices fell sharply in the valley.", "entailment"),
     ],
 )
@@ -46,6 +55,34 @@ def test_a_faithful_rewrite_passes_with_its_support(models, source, rewrite):
     finding = Checks([source], models, "cpu").run(rewrite)
     assert finding.fault is None
     assert MIN_SUPPORT <= finding.support <= 1
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite", "named"),
+    [
+        (["Ada Lind met the buyer.", "I sold the farm."], "Ada Lind met the buyer and sold the farm.", '"sold"'),
+        (
+            ["Ada Lind came home.", "A thief had taken Orr's boat."],
+            "Ada Lind came home, and a thief had taken her boat.",
+            "owner",
+        ),
+        (["He owns the mill.", "The council closed the road."], "He owns the mill and closed the road.", '"closed"'),
+        (["In 1990, Orr left Tarn.", "Orr married a baker."], "In 1990, Orr left Tarn and married a baker.", '"1990"'),
+    ],
+)
+def test_a_join_that_claims_more_than_its_sources_is_refused(models, sources, rewrite, named):
+    assert named in Checks(sources, models, "cpu").run(rewrite).fault
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite"),
+    [
+        (["Ada Lind met the buyer.", "She sold the farm."], "Ada Lind met the buyer and sold the farm."),
+        (["Orr left Tarn in 1990.", "Orr married a baker."], "Orr left Tarn in 1990 and married a baker."),
+    ],
+)
+def test_a_join_that_claims_no_more_passes(models, sources, rewrite):
+    assert Checks(sources, models, "cpu").run(rewrite).fault is None
 
 
 def test_one_source_cannot_be_put_in_the_mouth_of_another(models):

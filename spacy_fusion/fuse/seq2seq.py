@@ -151,7 +151,7 @@ class Seq2SeqFuser:
         if any(found not in known for found in _SENTENCE_BREAK.findall(text)):
             return Proposal(text, "the rewrite is more than one sentence")
         per_token = hypothesis.score * (len(ids) + 1) ** (self.decoding.length_penalty - 1)
-        return Proposal(_well_opened(text, request.sources), score=per_token)
+        return Proposal(_well_closed(_well_opened(text, request.sources), request.sources), score=per_token)
 
 
 def _shares(request: Request, first: Share, later: Share) -> tuple[Share, ...]:
@@ -178,3 +178,9 @@ def _well_opened(text: str, sources: Sequence[str]) -> str:
     if first_word.isascii() and first_word.islower() and not all(source.islower() for source in sources):
         return text[0].upper() + text[1:]
     return text
+
+
+def _well_closed(text: str, sources: Sequence[str]) -> str:
+    """Highlights that end in a quotation mark have no full stop."""
+    is_open = text.endswith(("'", '"')) and text.rstrip("'\"")[-1:].isalnum()
+    return f"{text}." if is_open and any(source.rstrip("'\"’”").endswith(".") for source in sources) else text

@@ -11,11 +11,14 @@ from spacy_fusion.vocabulary import DATE_WORDS, REPORTING_VERBS
 _PRONOUNS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their"})
 # A clause joined on by one of these stands by itself; "because" or "when" would claim more.
 _LOOSE_JOINS = frozenset({"after", "while", "although", "though"})
+_TIGHT_JOINS = frozenset({"as", "because", "since", "so", "when", "before", "until"})
+_DEFINITE = frozenset({"the", "this", "that", "these", "those", "its", "his", "her", "their"})
+_LATER = frozenset({"later", "then", "now", "since", "eventually", "subsequently"})
 
 
 def find_misattachment(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_wrong_subjects, _splices, _moved_figures)
+    rules = (_wrong_subjects, _splices, _merged_things, _new_causes, _moved_figures, _stretched_dates)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -109,6 +112,48 @@ def _is_description(noun: Token) -> bool:
 def _is_passive(verb: Token) -> bool:
     helpers = {child.dep_ for child in verb.children}
     return "auxpass" in helpers or (verb.tag_ == "VBN" and "aux" not in helpers and verb.dep_ != "conj")
+
+
+def _merged_things(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """ "A model" in one source and "many models" in another are two things, whose words must not be mixed."""
+    vocabularies = [stems(*source) for source in sources]
+    for noun in (token for token in rewrite if token.tag_ in ("NN", "NNS") and token.dep_ != "compound"):
+        mentions = [token for source in sources for token in source if stems(token) and stems(token) == stems(noun)]
+        if len({one.tag_ for one in mentions}) < 2 or any(one.left_edge.lower_ in _DEFINITE for one in mentions[1:]):
+            continue
+        if any(child.tag_ == "NNP" for child in noun.lefts):  # a name narrows it to one thing
+            continue
+        around = (stems(token) for token in (noun.head, *noun.children) if token.dep_ != "conj")
+        homes = [{at for at, own in enumerate(vocabularies) if word & own} for word in around]
+        if any(homes) and not set.intersection(*filter(None, homes)):
+            yield f'the rewrite takes two things called "{noun.text}" for one'
+
+
+def _new_causes(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    for join in (token for token in rewrite if token.lower_ in _TIGHT_JOINS and token.head.dep_ == "advcl"):
+        clause = stems(*join.head.subtree)
+        openers = (token for source in sources for token in source if token.lower_ == join.lower_)
+        if join == join.head.left_edge and not any(clause & stems(*one.doc[one.i : one.i + 8]) for one in openers):
+            yield f'the rewrite joins two clauses by "{join.text}", which its sources do not'
+
+
+def _stretched_dates(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """In "In May, Orr left and married", the date covers both verbs."""
+    for verb in (token for token in rewrite if token.dep_ == "conj" and is_verb(token)):
+        subject = subject_of(verb)
+        if (
+            subject is None
+            or subject.head == verb
+            or any(_is_date(one) or one.lower_ in _LATER for one in verb.subtree)
+        ):
+            continue
+        for date in filter(_is_date, rewrite[subject.head.left_edge.i : subject.left_edge.i]):
+            if not any(date.lower_ in source.text.lower() and stems(verb) <= stems(*source) for source in sources):
+                yield f'the rewrite stretches "{date.text}" over "{verb.text}"'
+
+
+def _is_date(token: Token) -> bool:
+    return token.text in DATE_WORDS or (token.is_digit and len(token) == 4)
 
 
 def _moved_figures(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:

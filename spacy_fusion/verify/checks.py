@@ -11,6 +11,8 @@ from spacy.tokens import Doc
 from spacy_fusion.numerals import is_number
 from spacy_fusion.verify.attachments import find_misattachment
 from spacy_fusion.verify.fluency import find_disfluency
+from spacy_fusion.verify.omissions import find_omission
+from spacy_fusion.verify.pronouns import find_misplaced_pronoun
 from spacy_fusion.verify.relation import find_contradiction, find_unrelated
 from spacy_fusion.verify.rules import find_fault
 from spacy_fusion.verify.scope import find_changed_scope
@@ -73,7 +75,7 @@ class Checks:
         if rewrite in self._sources:
             return Finding()
         parsed = self._parse(rewrite)
-        for check in (find_misattachment, find_changed_scope, find_disfluency):
+        for check in (find_misattachment, find_misplaced_pronoun, find_changed_scope, find_omission, find_disfluency):
             if fault := check(parsed, self._parsed_sources):
                 return Finding(fault)
         support = self._entailment(" ".join(self._sources), rewrite)

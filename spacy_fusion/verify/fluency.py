@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from spacy.tokens import Doc
 
-from spacy_fusion.verify.syntax import is_subject, is_verb, stems, subject_of
+from spacy_fusion.verify.syntax import is_copied, is_subject, is_verb, stems, subject_of
 from spacy_fusion.words import STOP_WORDS, words
 
 _FINITE_TAGS = frozenset({"VBD", "VBZ", "VBP", "MD"})
@@ -15,7 +15,7 @@ _NEEDS_MORE = frozenset({"a", "an", "the", "and", "or", "but", "because", "than"
 
 def find_disfluency(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_repetitions, _fragments, _lost_objects)
+    rules = (_repetitions, _fragments, _lost_objects, _lost_verbs, _mismatched_verbs)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -65,3 +65,21 @@ def _lost_objects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         had_object = originals and all(any(child.dep_ == "dobj" for child in one.rights) for one in originals)
         if had_object and (verb.i + 1 == len(rewrite) or rewrite[verb.i + 1].is_punct):
             yield f'the rewrite breaks off at "{verb.text}"'
+
+
+def _lost_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A cut just after a subject turns "left before Orr spoke" into "left before Orr"."""
+    for noun in (token for token in rewrite if token.dep_ == "pobj" and stems(token)):
+        originals = [token for source in sources for token in source if token.lower_ == noun.lower_]
+        openers = [{one.lower_ for one in token.head.lefts if one.dep_ == "mark"} for token in originals]
+        if originals and all(map(is_subject, originals)) and all(noun.head.lower_ in one for one in openers):
+            yield f'the rewrite breaks off at "{noun.text}"'
+
+
+def _mismatched_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """As in "it collects data and comparing it"."""
+    for verb in (token for token in rewrite if token.tag_ == "VBG" and token.dep_ == "conj"):
+        is_alone = verb.left_edge == verb and verb.nbor(-1).tag_ == "CC" and verb.head.tag_ in ("VBZ", "VBD", "VBP")
+        has_partner = any(token.tag_ == "VBG" for token in rewrite[: verb.i])
+        if is_alone and not has_partner and not any(is_copied(verb.head, verb, source.text) for source in sources):
+            yield f'the rewrite joins "{verb.text}" to "{verb.head.text}"'

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from spacy_fusion.numerals import DIGITS_FOR, OTHER_NUMBER_WORDS, SCALES
-from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, stem, straighten_quotes, words
+from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, exclusive_stems, stem, straighten_quotes, words
 
 # A number with all that sets its value: "<5", "up to 3", "3-5", "$2.4 million", "12%", "10 m²".
 _NUMBER = re.compile(
@@ -17,6 +17,8 @@ _NUMBER = re.compile(
 )
 _SPACE_OR_PUNCTUATION = re.compile(r"[\s\"'()\[\],;:!?–—-]+|\.(?!\w)")
 _NAME_BREAK = re.compile(r"[,;:()\"]|'s\b")
+_OPENING_QUOTE = re.compile(r"(?<!\S)'(?!(?:em|til|tis|n|cause)\b)[^\W\d]")
+_CLOSING_QUOTE = re.compile(r"\S'(?!\w)")
 _NEARBY_WORDS = 4
 # Prepositions in one group may stand for each other before a name.
 _PREPOSITION_ROLES = {"in": "place", "at": "place", "on": "place"} | {
@@ -28,7 +30,13 @@ _NEGATION = re.compile(
 _HEDGE = re.compile(
     r"\b(?:may|might|could|[Aa]lleged(?:ly)?|[Rr]eportedly|[Ss]uspected|[Pp]ossibl[ey]|[Aa]pparently)\b"
 )
+_FREQUENCY = re.compile(r"\b(?:often|sometimes|usually|occasionally|rarely|seldom|hardly|barely)\b", re.IGNORECASE)
 _FORMER = re.compile(r"\b(?:former|ex(?=-))\b", re.IGNORECASE)
+# A label that says whose view the sentence is, or that it is false.
+_LABEL = re.compile(
+    r"(myth|claim|rumou?r|false|fiction|allegation|misconception|hypothesis|prediction|opinion|report|study|police)s?:",
+    re.IGNORECASE,
+)
 
 
 def find_fault(rewrite: str, sources: Sequence[str], *, is_uncased: bool = False) -> str | None:
@@ -36,7 +44,7 @@ def find_fault(rewrite: str, sources: Sequence[str], *, is_uncased: bool = False
     rewrite, sources = straighten_quotes(rewrite), [straighten_quotes(source) for source in sources]
     if not words(rewrite):
         return "the rewrite is empty"
-    rules = (_numbers, _names, _symbols, _quotations, _prepositions, _qualifiers, *[_new_words] * is_uncased)
+    rules = (_numbers, _names, _symbols, _quotations, _prepositions, _qualifiers, _labels, *[_new_words] * is_uncased)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -107,6 +115,8 @@ def _symbols(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
 def _quotations(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
     if rewrite.count('"') % 2 or rewrite.count("(") != rewrite.count(")"):
         yield "the rewrite leaves a quotation or bracket open"
+    if len(_OPENING_QUOTE.findall(rewrite)) > len(_CLOSING_QUOTE.findall(rewrite)) and rewrite not in sources:
+        yield "the rewrite leaves a quotation open"
     spoken = [f" {' '.join(words(source))} " for source in sources]
     for quotation in rewrite.split('"')[1::2]:
         if not any(f" {' '.join(words(quotation))} " in source for source in spoken):
@@ -133,7 +143,7 @@ def _qualifiers(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
         yield f'the rewrite adds "{added[0]}"'
     kept = content_stems(rewrite)
     occurrences = Counter(stem(word) for source in sources for word in words(source))
-    for qualifier in (_NEGATION, _HEDGE, _FORMER):
+    for qualifier in (_NEGATION, _HEDGE, _FREQUENCY, _FORMER):
         if qualifier.search(rewrite):
             continue
         qualified = [
@@ -146,3 +156,10 @@ def _qualifiers(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
         for mark, word in qualified:
             if stem(word) in kept and times_qualified[stem(word)] >= occurrences[stem(word)]:
                 yield f'the rewrite drops "{mark}" before "{word}"'
+
+
+def _labels(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
+    kept = content_stems(rewrite)
+    for source, own in zip(sources, exclusive_stems(sources), strict=True):
+        if (label := _LABEL.match(source)) and own & kept and not content_stems(label[1]) <= kept:
+            yield f'the rewrite drops "{label[0]}"'

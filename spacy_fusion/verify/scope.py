@@ -14,7 +14,9 @@ Kind = Literal["negation", "hedge", "future", "condition", "speaker", "intent"]
 _NEGATIONS = frozenset({"not", "n't", "never", "no", "neither", "nor", "nobody", "nothing", "none"})
 _HEDGES = frozenset(
     {"may", "might", "could", "should", "must", "can", "allegedly", "reportedly", "apparently", "possibly"}
-    | {"probably", "likely", "perhaps", "supposedly", "almost", "nearly"}
+    | {"probably", "likely", "perhaps", "supposedly", "almost", "nearly", "arguably", "presumably"}
+    | {"seemingly", "potentially", "partly", "largely", "mostly", "often", "sometimes", "usually", "typically"}
+    | {"generally", "occasionally", "rarely", "seldom", "hardly", "barely"}
 )
 _FUTURES = frozenset({"will", "'ll", "wo", "shall", "would"})
 _CONDITIONS = frozenset({"if", "unless", "whether"})
