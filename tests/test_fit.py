@@ -10,10 +10,16 @@ from safetensors.torch import load_file
 
 from spacy_fusion import OptionError, Summarizer
 from spacy_fusion.fuse.manifest import read_fuser_manifest
+from spacy_fusion.jobs import Document
+from spacy_fusion.loader import Loader
 from spacy_fusion.models.shipped import DEFAULT_FUSER
+from spacy_fusion.passages import read_document
 from spacy_fusion.read.sentences import split_sentences
+from spacy_fusion.select.registry import load_selector
+from spacy_fusion_train.data.records import Article
 from spacy_fusion_train.fit import loop
 from spacy_fusion_train.fit.batches import endless_batches
+from spacy_fusion_train.fit.cross_encoder import label_article
 from spacy_fusion_train.fit.recipe import BUILT_IN, load_recipe
 from spacy_fusion_train.fit.run import fit
 from support import ARTICLE, FERRY, PAIR, run_program
@@ -142,6 +148,30 @@ def test_a_selector_learns_what_its_summaries_prefer(train, tmp_path):
     (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
     train(tmp_path / "own", recipe="selector", data=tmp_path / "articles.jsonl", steps=60, validate_every=60)
     assert Summarizer(selector=tmp_path / "own", rewrite=False, max_sentences=1)(FERRY).text == articles[1]["summary"]
+
+
+def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_path):
+    last = split_sentences(FERRY)[-1].text
+    articles = [{"text": FERRY, "summary": last + "!" * seed} for seed in range(12)]  # each draws its own negative
+    (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
+    model = {"base": str(tiny_bert), "revision": None, "lora_rank": 0}
+    options = {"steps": 30, "validate_every": 30, "learning_rate": 3e-3}
+    train(tmp_path / "own", recipe="selector-cross-encoder", data=tmp_path / "articles.jsonl", model=model, **options)
+    assert Summarizer(selector=tmp_path / "own", rewrite=False, max_sentences=1)(FERRY).text == last
+
+    selector = load_selector(str(tmp_path / "own"))
+    selector.save(tmp_path / "copy")
+    sentences = read_document(Document("0", FERRY), Loader()).sentences
+    candidates = selector.rank(sentences, expected=3, pairs=True)
+    assert {len(one.sentences) for one in candidates} == {1, 2}
+    assert load_selector(str(tmp_path / "copy")).rank(sentences, expected=3, pairs=True) == candidates
+
+
+def test_each_used_group_gets_an_unused_one_of_its_size():
+    summary = ("The ferry carries 900 passengers and repairs will cost $2.4 million.", "A bus will run every hour.")
+    labelled = label_article(Article("a", FERRY, summary), seed=0)
+    assert labelled.used == [(1, 2), (3,)]
+    assert labelled.unused in ([(0, 4), (0,)], [(0, 4), (4,)])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no CUDA device")

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from spacy_fusion.files import read_manifest
 from spacy_fusion.models.shipped import DEFAULT_SELECTOR, find_folder
 from spacy_fusion.protocols import Selector
 from spacy_fusion.records import Candidate, Sentence
-from spacy_fusion.select.trained import MANIFEST, TrainedSelector
+from spacy_fusion.select.candidates import MANIFEST
+from spacy_fusion.select.trained import TrainedSelector
+
+_NEWEST_FORMAT = 2
 
 
 class LeadSelector:
@@ -28,4 +32,10 @@ def find_selector(name: str) -> Path | None:
 
 def load_selector(name: str) -> Selector:
     folder = find_selector(name)
-    return LeadSelector() if folder is None else TrainedSelector.load(folder)
+    if folder is None:
+        return LeadSelector()
+    if "family" not in read_manifest(folder / MANIFEST, _NEWEST_FORMAT):
+        return TrainedSelector.load(folder)
+    from spacy_fusion.select.cross_encoder import CrossEncoderSelector  # it imports transformers
+
+    return CrossEncoderSelector.load(folder)

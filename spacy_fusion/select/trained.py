@@ -1,34 +1,20 @@
-"""The trained selector: sentences first, then the linked pairs of a shortlist."""
+"""The default selector: a small network on features of the text."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 import torch
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 from safetensors.torch import load, save
 
 from spacy_fusion.errors import describe
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
 from spacy_fusion.records import Candidate, Sentence
+from spacy_fusion.select.candidates import MANIFEST, WEIGHTS, Pairs, Selection, candidates_of
 from spacy_fusion.select.features import PAIR_FEATURES, pair_features, sentence_features
 from spacy_fusion.select.network import SelectorNetwork
-from spacy_fusion.select.pairs import SHORTLIST, are_linked, shortlist_pairs
-from spacy_fusion.select.similarity import Similarity
 
-MANIFEST = "selector.json"
-WEIGHTS = "selector.safetensors"
 FORMAT_VERSION = 1
-
-
-class Selection(BaseModel):
-    """Settings tuned on validation summaries, in units of the best singleton's score."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    # Taken off a pair's score: lower it for more fusion.
-    pair_cost: float = 0.0
-    redundancy_weight: NonNegativeFloat = 0.7
 
 
 class TrainedSelector:
@@ -63,20 +49,11 @@ class TrainedSelector:
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
         states = self._network.encode([sentence_features(sentences)])
         alone = torch.arange(len(sentences)).unsqueeze(1).expand(-1, 2)
-        single_values = self._network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid()
-        scores = (single_values / single_values.max()).tolist()
-        candidates = [Candidate((one,), score) for one, score in zip(sentences, scores, strict=True)]
-        if not pairs:
-            return candidates
+        values = self._network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid()
 
-        similarity = Similarity(sentences)
-        linked = [
-            (first, second)
-            for first, second in shortlist_pairs(scores, max(SHORTLIST, 2 * expected))
-            if are_linked(sentences[first], sentences[second], similarity)
-        ]
-        members = torch.tensor(linked, dtype=torch.long).reshape(-1, 2)
-        values = self._network.score(states, members, torch.from_numpy(pair_features(sentences, linked))).sigmoid()
-        for (first, second), score in zip(linked, (values / single_values.max()).tolist(), strict=True):
-            candidates.append(Candidate((sentences[first], sentences[second]), score - self._selection.pair_cost))
-        return candidates
+        def pair_values(linked: Pairs) -> list[float]:
+            members = torch.tensor(linked, dtype=torch.long).reshape(-1, 2)
+            features = torch.from_numpy(pair_features(sentences, linked))
+            return self._network.score(states, members, features).sigmoid().tolist()
+
+        return candidates_of(sentences, values.tolist(), pair_values if pairs else None, self._selection, expected)

@@ -16,7 +16,7 @@ def write_card(
     folder: Path, recipe: Recipe, progress: Progress, *, command: str, hardware: str, earlier_examples: int | None
 ) -> None:
     facts = {
-        "Base": "none" if recipe.task == "selector" else recipe.model.base,
+        "Base": "none" if recipe.task == "selector" and recipe.model.family != "cross-encoder" else recipe.model.base,
         "Data": ", ".join(dict.fromkeys(Path(part.path).name for part in recipe.train)),
         "Credit and terms": " ".join(recipe.data_credit.split()) or "not stated",
         "Command": f"`{command}`",

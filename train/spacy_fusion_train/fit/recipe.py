@@ -33,7 +33,7 @@ class _Table(BaseModel):
 
 
 class Model(_Table):
-    family: Literal["seq2seq"] | PieceFamily = "seq2seq"
+    family: Literal["seq2seq", "cross-encoder"] | PieceFamily = "seq2seq"
     base: str = "default"
     revision: str | None = None
     lora_rank: NonNegativeInt = 32  # 0 trains every weight

@@ -13,6 +13,7 @@ from spacy_fusion.read.decode import open_bytes
 from spacy_fusion_train.fit.card import examples_seen, write_card
 from spacy_fusion_train.fit.checker import CheckerTask
 from spacy_fusion_train.fit.checkpoint import Checkpoint, Progress
+from spacy_fusion_train.fit.cross_encoder import CrossEncoderTask
 from spacy_fusion_train.fit.links import LinksTask
 from spacy_fusion_train.fit.loop import make_accelerator, train
 from spacy_fusion_train.fit.pretrained import base_folder
@@ -59,6 +60,10 @@ def fit(recipe: Recipe, output: Path, *, data_folder: Path, command: str) -> Pro
 
 
 def _make_task(recipe: Recipe, data_folder: Path) -> Task[Any]:
+    if recipe.model.family == "cross-encoder":
+        if recipe.task != "selector":
+            raise OptionError('The cross-encoder is a selector; set task to "selector", or change model.family.')
+        return CrossEncoderTask(recipe, data_folder)
     if recipe.task == "selector":
         return SelectorTask(recipe, data_folder)
     if recipe.task == "checker":

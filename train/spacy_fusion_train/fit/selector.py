@@ -1,6 +1,6 @@
 """Training the selector to predict how much of a reference sentence a candidate holds."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 
 from spacy_fusion.errors import InputError
 from spacy_fusion.read.sentences import split_sentences
+from spacy_fusion.select.candidates import Selection
 from spacy_fusion.select.features import PAIR_FEATURES, Features, pair_features, sentence_features
 from spacy_fusion.select.network import SelectorNetwork
 from spacy_fusion.select.pairs import shortlist_pairs
-from spacy_fusion.select.trained import Selection, TrainedSelector
+from spacy_fusion.select.trained import TrainedSelector
 from spacy_fusion.words import content_stems, stem, words
 from spacy_fusion_train.data.corpus import read_articles
 from spacy_fusion_train.data.records import Article
 from spacy_fusion_train.fit.recipe import Part, Recipe, inference_settings
+from spacy_fusion_train.fit.task import Example
 from spacy_fusion_train.parallel import parallel_map
 
 _MAX_SENTENCES = 80
@@ -39,8 +41,8 @@ class SelectorTask:
         self._selection = inference_settings(Selection, recipe.inference)
         self._network = SelectorNetwork(recipe.model.dropout)
         self.model: torch.nn.Module = self._network
-        self.train: Sequence[Ranked] = _rank_parts(recipe.train, data_folder)
-        self.validation: Sequence[Ranked] = _rank_parts(recipe.validation, data_folder)
+        self.train: Sequence[Ranked] = prepare_articles(recipe.train, data_folder, rank_article)
+        self.validation: Sequence[Ranked] = prepare_articles(recipe.validation, data_folder, rank_article)
 
     def length(self, example: Ranked) -> tuple[int, ...]:
         return (len(example.features.values) // 10,)
@@ -81,16 +83,16 @@ def rank_article(article: Article) -> Ranked | None:
     )
 
 
-def _rank_parts(parts: Sequence[Part], data_folder: Path) -> list[Ranked]:
-    examples: list[Ranked] = []
+def prepare_articles(
+    parts: Sequence[Part], data_folder: Path, prepare: Callable[[Article], Example | None]
+) -> list[Example]:
+    examples: list[Example] = []
     for part in parts:
         articles = islice(read_articles([data_folder / part.path]), part.limit)
-        ranked = list(
-            filter(None, parallel_map(rank_article, articles, workers=torch.get_num_threads(), label=part.path))
-        )
-        if not ranked:
+        prepared = list(filter(None, parallel_map(prepare, articles, workers=torch.get_num_threads(), label=part.path)))
+        if not prepared:
             raise InputError(f"{part.path} has no article with a summary; check it.")
-        examples += ranked * part.repeat
+        examples += prepared * part.repeat
     return examples
 
 
