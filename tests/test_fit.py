@@ -16,13 +16,16 @@ from spacy_fusion.models.shipped import DEFAULT_FUSER
 from spacy_fusion.passages import read_document
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.select.registry import load_selector
+from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.records import Article
 from spacy_fusion_train.fit import loop
 from spacy_fusion_train.fit.batches import endless_batches
 from spacy_fusion_train.fit.cross_encoder import label_article
 from spacy_fusion_train.fit.recipe import BUILT_IN, load_recipe
 from spacy_fusion_train.fit.run import fit
+from spacy_fusion_train.fit.selector_rewrites import rank_rewrites
 from support import ARTICLE, FERRY, PAIR, run_program
+from tiny import ScriptedFuser
 
 
 @pytest.fixture
@@ -148,6 +151,22 @@ def test_a_selector_learns_what_its_summaries_prefer(train, tmp_path):
     (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
     train(tmp_path / "own", recipe="selector", data=tmp_path / "articles.jsonl", steps=60, validate_every=60)
     assert Summarizer(selector=tmp_path / "own", rewrite=False, max_sentences=1)(FERRY).text == articles[1]["summary"]
+
+
+def test_a_candidate_is_valued_by_its_rewrite_and_a_refused_pair_is_left_out():
+    wanted = "The ferry stopped."
+    fuser = ScriptedFuser(lambda sources: [wanted if "stopped" in sources[0] else "Pigs can fly."])
+    ranked = rank_rewrites(Article("a", " ".join(PAIR), (wanted,)), Settings(fuser=fuser), count=3)
+    assert dict(zip(map(tuple, ranked.members), ranked.values, strict=True)) == {(0, 0): 1, (1, 1): 0}
+
+
+def test_a_selector_trains_further_on_rewrites(train, tmp_path):
+    (tmp_path / "articles.jsonl").write_text(json.dumps({"text": FERRY, "summary": split_sentences(FERRY)[-1].text}))
+    model = {"base": "default", "config": {"fuser": "concat", "candidates": 12}}
+    options = {"steps": 40, "validate_every": 40, "learning_rate": 1e-2}
+    train(tmp_path / "own", recipe="selector-rewrites", data=tmp_path / "articles.jsonl", model=model, **options)
+    before, after = (Summarizer(selector=one, rewrite=False, max_sentences=1) for one in ("default", tmp_path / "own"))
+    assert before(FERRY).text != after(FERRY).text == split_sentences(FERRY)[-1].text
 
 
 def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_path):

@@ -22,7 +22,7 @@ from spacy_fusion.words import content_stems, count_words, fact_terms, tidy
 _SHORT_SENTENCE_WORDS = 14
 _MIN_REWRITE_WORDS = 6
 # A concise summary prefers a rewrite this short. With no limit, two whole sentences joined by "and" often win.
-_PREFERRED_REWRITE_WORDS = 26
+PREFERRED_REWRITE_WORDS = 26
 # After this many candidates that did not fit, the rest are not worth the room.
 _MAX_MISSES = 5
 _MOSTLY = 2 / 3
@@ -147,7 +147,7 @@ class Draft:
                 self._misses += 1
                 continue
             gist = self._gist(candidate) if is_pair else frozenset()
-            limit = room if self._keeps_all else min(room, _PREFERRED_REWRITE_WORDS)
+            limit = room if self._keeps_all else min(room, PREFERRED_REWRITE_WORDS)
             picks.append(Pick(candidate, int(limit) if math.isfinite(limit) else None, rewrite, gist))
             planned.append(line)
             queue.choose(line.sentences)

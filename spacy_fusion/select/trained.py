@@ -21,7 +21,7 @@ class TrainedSelector:
     """Runs on the CPU on any machine: the network is too small to gain from a GPU."""
 
     def __init__(self, network: SelectorNetwork, selection: Selection) -> None:
-        self._network = network
+        self.network = network
         self._selection = selection
 
     @classmethod
@@ -37,7 +37,7 @@ class TrainedSelector:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        weights = {name: weight.half().cpu() for name, weight in self._network.state_dict().items()}
+        weights = {name: weight.half().cpu() for name, weight in self.network.state_dict().items()}
         (folder / WEIGHTS).write_bytes(save(weights))
         write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "selection": self._selection.model_dump()})
 
@@ -47,13 +47,13 @@ class TrainedSelector:
 
     @torch.inference_mode()
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
-        states = self._network.encode([sentence_features(sentences)])
+        states = self.network.encode([sentence_features(sentences)])
         alone = torch.arange(len(sentences)).unsqueeze(1).expand(-1, 2)
-        values = self._network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid()
+        values = self.network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid()
 
         def pair_values(linked: Pairs) -> list[float]:
             members = torch.tensor(linked, dtype=torch.long).reshape(-1, 2)
             features = torch.from_numpy(pair_features(sentences, linked))
-            return self._network.score(states, members, features).sigmoid().tolist()
+            return self.network.score(states, members, features).sigmoid().tolist()
 
         return candidates_of(sentences, values.tolist(), pair_values if pairs else None, self._selection, expected)

@@ -15,8 +15,9 @@ _EXAMPLES_SEEN = re.compile(r"^\| Examples seen(?: before)? \| ([\d,]+)", re.MUL
 def write_card(
     folder: Path, recipe: Recipe, progress: Progress, *, command: str, hardware: str, earlier_examples: int | None
 ) -> None:
+    starts_fresh = recipe.task == "selector" and recipe.model.family != "cross-encoder" and not recipe.model.config
     facts = {
-        "Base": "none" if recipe.task == "selector" and recipe.model.family != "cross-encoder" else recipe.model.base,
+        "Base": "none" if starts_fresh else recipe.model.base,
         "Data": ", ".join(dict.fromkeys(Path(part.path).name for part in recipe.train)),
         "Credit and terms": " ".join(recipe.data_credit.split()) or "not stated",
         "Command": f"`{command}`",

@@ -18,7 +18,8 @@ from spacy_fusion_train.fit.links import LinksTask
 from spacy_fusion_train.fit.loop import make_accelerator, train
 from spacy_fusion_train.fit.pretrained import base_folder
 from spacy_fusion_train.fit.recipe import Recipe
-from spacy_fusion_train.fit.selector import SelectorTask
+from spacy_fusion_train.fit.selector import SelectorTask, rank_article
+from spacy_fusion_train.fit.selector_rewrites import rewrites_task
 from spacy_fusion_train.fit.seq2seq import Seq2SeqTask
 from spacy_fusion_train.fit.task import Task
 from spacy_fusion_train.fit.uncased import UncasedTask
@@ -65,7 +66,9 @@ def _make_task(recipe: Recipe, data_folder: Path) -> Task[Any]:
             raise OptionError('The cross-encoder is a selector; set task to "selector", or change model.family.')
         return CrossEncoderTask(recipe, data_folder)
     if recipe.task == "selector":
-        return SelectorTask(recipe, data_folder)
+        if recipe.model.config:
+            return rewrites_task(recipe, data_folder)
+        return SelectorTask(recipe, data_folder, rank_article)
     if recipe.task == "checker":
         return CheckerTask(recipe, data_folder)
     if recipe.task == "links":

@@ -37,12 +37,12 @@ class Ranked:
 
 
 class SelectorTask:
-    def __init__(self, recipe: Recipe, data_folder: Path) -> None:
+    def __init__(self, recipe: Recipe, data_folder: Path, rank: Callable[[Article], Ranked | None]) -> None:
         self._selection = inference_settings(Selection, recipe.inference)
         self._network = SelectorNetwork(recipe.model.dropout)
         self.model: torch.nn.Module = self._network
-        self.train: Sequence[Ranked] = prepare_articles(recipe.train, data_folder, rank_article)
-        self.validation: Sequence[Ranked] = prepare_articles(recipe.validation, data_folder, rank_article)
+        self.train: Sequence[Ranked] = prepare_articles(recipe.train, data_folder, rank)
+        self.validation: Sequence[Ranked] = prepare_articles(recipe.validation, data_folder, rank)
 
     def length(self, example: Ranked) -> tuple[int, ...]:
         return (len(example.features.values) // 10,)
@@ -71,9 +71,9 @@ def rank_article(article: Article) -> Ranked | None:
     # The shortlist must not look at the reference, or being on it would give the answer away.
     pairs = shortlist_pairs([len(sentence.stems) / (5 + sentence.index) for sentence in sentences])
     members = [(index, index) for index in range(len(sentences))] + pairs
-    terms = [_terms(sentence.text) for sentence in sentences]
-    references = [_terms(reference) for reference in article.summary]
-    values = [_value(terms[first], terms[second], references) for first, second in members]
+    terms = [terms_of(sentence.text) for sentence in sentences]
+    references = [terms_of(reference) for reference in article.summary]
+    values = [value_of(_joined(terms[first], terms[second]), references) for first, second in members]
     singleton_rows = np.zeros((len(sentences), PAIR_FEATURES), np.float32)
     return Ranked(
         features,
@@ -96,13 +96,17 @@ def prepare_articles(
     return examples
 
 
-def _terms(text: str) -> Terms:
+def terms_of(text: str) -> Terms:
     return content_stems(text), frozenset(pairwise(map(stem, words(text))))
 
 
-def _value(first: Terms, second: Terms, references: Sequence[Terms]) -> float:
+def _joined(first: Terms, second: Terms) -> Terms:
+    return first[0] | second[0], first[1] | second[1]
+
+
+def value_of(terms: Terms, references: Sequence[Terms]) -> float:
     """The match with the closest reference sentence: a pair gains only if both serve the same one."""
-    stems, bigrams = first[0] | second[0], first[1] | second[1]
+    stems, bigrams = terms
     return max((_f_score(stems, wanted[0]) + _f_score(bigrams, wanted[1])) / 2 for wanted in references)
 
 
