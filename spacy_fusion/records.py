@@ -196,3 +196,4 @@ class Proposal:
     defect: str | None = None
     is_uncased: bool = False  # a word that is in no source has no capital, even if it is a name
     score: float | None = field(default=None, compare=False)  # log-probability for each token, where a fuser gives it
+    is_held_to_edits: bool = field(default=False, compare=False)  # the checks allow it only plain cuts and joins

@@ -37,3 +37,4 @@ DATE_WORDS = frozenset(
     September October November December yesterday today tomorrow
     """.split()  # noqa: SIM905
 )
+HONORIFICS = frozenset({"Mr", "Mrs", "Ms", "Miss", "Dr", "Mr.", "Mrs.", "Ms.", "Dr."})

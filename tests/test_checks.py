@@ -1,10 +1,13 @@
 """The checks that need a parse or a model, with the real ones."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from spacy_fusion import Summarizer
 from spacy_fusion.loader import Loader
 from spacy_fusion.verify.checks import MIN_SUPPORT, Checks
+from spacy_fusion.verify.entailment import Verdict
 from support import PAIR
 from tiny import ScriptedFuser
 
@@ -12,6 +15,11 @@ from tiny import ScriptedFuser
 @pytest.fixture(scope="module")
 def models():
     return Loader()
+
+
+@pytest.fixture(scope="module")
+def rules_alone():
+    return Loader(has_check_models=False)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +124,70 @@ def test_complete_refuses_what_concise_accepts(models):
     rewrite = "The ferry stopped after inspectors found a crack in its hull."
     assert Checks(PAIR, models, "cpu").run(rewrite).fault is None
     assert Checks(PAIR, models, "cpu", keeps_all=True).run(rewrite).fault == 'the rewrite leaves out "Monday"'
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite", "named"),
+    [
+        (
+            ["Orr sold the old boat to a baker.", "Orr sold the nets in May."],
+            "Orr sold the old boat in May.",
+            "mixes its sources",
+        ),
+        (
+            ["Ivo Orr left the hall when asked about his debts.", "Orr smiled when asked about his farm."],
+            "Ivo Orr left the hall when asked about his farm.",
+            "the rewrite",
+        ),
+        (["He was invited to the fair.", "Ivo Orr blamed the mayor."], "Ivo Orr was invited to the fair.", "someone"),
+        (["The pump failed in May.", "The mine is closed."], "The pump failed in May, the mine is closed.", "runs two"),
+        (["The talks were off, so we walked home."], "The talks were off, we walked home.", "runs two"),
+        (
+            ["Orr fell into the river.", "The crew took his coat, forcing him to run home."],
+            "Orr fell into the river, forcing him to run home.",
+            '"forcing"',
+        ),
+        (["Ivo Orr, 47, knew Ada Lind well.", "Lind died in May."], "Ada Lind, 47, died in May.", "47"),
+        (["After visiting the mill, Orr bought the farm."], "Orr bought the mill.", "object"),
+        (["Orr cut the rope away from the mast."], "Orr cut the rope to the mast.", '"to"'),
+        (["Orr is the oldest pilot in the county."], "Orr is the oldest pilot.", "ranks"),
+        (["Many farmers who left the valley regret it."], "Many farmers left the valley.", "only says who"),
+        (["Most of the farms that lie by the river grow rice."], "Most of the farms grow rice.", "says which"),
+        (["The best player, not counting Orr, scored twice."], "The best player scored twice.", "not counting"),
+        (["My doubts are rooted in the survey."], "Doubts are rooted in the survey.", "owner"),
+        (["Orr told a local paper about the fire."], "Orr told local paper about the fire.", "article"),
+        (["Orr owns the mill on the river."], "Orr owned the mill on the river.", "tense"),
+        (["The doctor suggested a rest."], "The doctor had a rest.", '"had"'),
+        (["Orr opened the gate, fed the sheep and drove home."], "Orr opened the gate, fed the sheep.", "its list"),
+        (
+            ["'We won the race,' said Orr.", "'It was hard.'"],
+            "'We won the race and it was hard,' said Orr.",
+            "quotation",
+        ),
+    ],
+)
+def test_a_fluent_rewrite_with_only_its_sources_words_can_be_refused(rules_alone, sources, rewrite, named):
+    assert named in Checks(sources, rules_alone, "cpu").run(rewrite).fault
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite"),
+    [
+        (["The fire began at 7 p.m. in a shed behind the mill."], "The fire began at 7 p.m. in a shed."),
+        (["Orr is the oldest pilot in the county, and he flies daily."], "Orr is the oldest pilot in the county."),
+        (["Ivo Orr, 47, owns a mill.", "Orr sold it in May."], "Ivo Orr, 47, owns a mill and sold it in May."),
+        (["The club signed Ivo Lind.", "Lind scored twice."], "The club signed Ivo Lind, who scored twice."),
+    ],
+)
+def test_the_rules_pass_what_is_like_those_but_true(rules_alone, sources, rewrite):
+    assert Checks(sources, rules_alone, "cpu").run(rewrite).fault is None
+
+
+def test_a_rewrite_that_is_held_to_edits_needs_more_support():
+    class Unsure(Loader):
+        def entailment(self, device):
+            return SimpleNamespace(judge=lambda premise, claim: Verdict(0.95, 0.0))
+
+    checks = Checks(["The pump failed.", "It leaked oil."], Unsure(), "cpu")
+    assert checks.run("The pump failed and leaked oil.").fault is None
+    assert "doubts" in checks.run("The pump failed and leaked oil.", is_held_to_edits=True).fault

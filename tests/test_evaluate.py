@@ -148,5 +148,5 @@ def test_an_ablation_ends_at_the_product_and_starts_with_no_checks():
     rows = [Row("a", PAIR, FUSED), Row("b", clash, clash[0])]
     scores = ablate(load_fuser("default", "cpu"), rows, Settings(), None, judged=0, seed=0)
     product = make_report(run_system(rows, Settings()), rows, Settings(), seed=0)["scores"]["system"]
-    assert scores["+ entailment model"] == product
+    assert scores["+ plain edits only"] == product
     assert (scores["+ grafts"]["fallback"]["mean"], product["fallback"]["mean"]) == (0, 50)

@@ -135,3 +135,35 @@ def test_no_overlay_hangs_on_a_phrase_that_ends_one_source_and_opens_the_other()
 
 def test_sources_that_tell_different_things_have_no_overlay():
     assert overlays(PAIR) == []
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        ["A local baker was arrested on Monday.", "Ivo Orr had fought with a guest."],
+        ["His son was bitten by a snake.", "His son lives in Tarn now."],
+        ["Close the valve before you start.", "The tank holds forty litres."],
+        ["Orr won the prize in 2012.", "[3] He died in 2014."],
+    ],
+)
+def test_no_join_is_made_that_would_mislead(sources):
+    assert grafts(*sources) == ()
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("Orr was walking his dog when a tree fell on him.", "tree fell"),
+        ("The whole story began after Orr went to his doctor.", "after Orr"),
+        ("The shop tried to stop guests taking off their shoes and sleeping on the beds.", "sleeping"),
+    ],
+)
+def test_no_cut_takes_the_point_of_a_sentence(source, kept):
+    assert all(kept in text for text in grafts(source))
+    assert grafts(source)
+
+
+def test_a_name_that_is_also_a_noun_keeps_its_capital():
+    joined = grafts("The club wants a new winger.", "Sterling, pictured on Monday, is a target for them.")
+    assert joined
+    assert all("Sterling" in text for text in joined)

@@ -55,7 +55,9 @@ def test_a_heading_directly_above_its_paragraph_stays_apart(heading):
     assert texts(heading + body) == ["Flood warning", body]
 
 
-@pytest.mark.parametrize("dateline", ["(WIRE) -- ", "(WIRE)", "LEEDS, England (Wire) — ", "PORT AVERY, Maine — "])
+@pytest.mark.parametrize(
+    "dateline", ["(WIRE) -- ", "(WIRE)", "LEEDS, England (Wire) — ", "PORT AVERY, Maine — ", "Leeds (AP) "]
+)
 def test_datelines_are_not_part_of_the_sentence(dateline):
     assert texts(f"{dateline}The mill has closed.") == ["The mill has closed."]
 

@@ -8,6 +8,7 @@ from spacy_fusion.verify.attachments import find_misattachment
 from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.choose import Refusal, choose
 from spacy_fusion.verify.rules import find_fault
+from spacy_fusion.verify.splices import find_splice
 from support import PAIR
 
 LEVY = ["Former mayor Dana Orwick did not support the levy.", "Mayor Teo Brandt said the levy may raise $3.5 million."]
@@ -95,7 +96,8 @@ NURSE = ["Ines Calloway opened the clinic in Tarn.", "She trained as a nurse."]
 )
 def test_words_must_be_joined_up_as_the_sources_join_them(sources, rewrite, named):
     parse = default_parser()
-    fault = find_misattachment(parse(rewrite), [parse(source) for source in sources])
+    parsed = parse(rewrite), [parse(source) for source in sources]
+    fault = find_misattachment(*parsed) or find_splice(*parsed)
     assert named in fault if named else fault is None
 
 

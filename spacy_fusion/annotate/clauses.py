@@ -15,6 +15,7 @@ from spacy_fusion.words import count_words, straighten_quotes
 _OF_A_PEOPLE = re.compile(r"\w+(?:an|ish|ese|i)|French|Dutch|Greek|Swiss|Czech|Arab")
 # A question, direct speech, the first person, or a label such as "Myth:", which qualifies all that follows.
 _NOT_PLAIN = re.compile(r"[?!;]|\.['\"”’](?: \w|$)|,['’] |: ?['‘]|^['\"“‘]|\b(?:I|[Ww]e)\b|^(?:\S+ ){0,4}\S+: ")
+_MARK_OR_ORDINAL = re.compile(r"[\[:]|(?:First|Second|Third)(?:ly)?, ")  # these make sense only at a sentence's start
 # A clause that opens with one of these did happen, if the main one did.
 _FACTIVE_OPENERS = frozenset({"after", "as", "because", "when", "while", "although", "though"})
 _DASH = re.compile(" -+ | – |—")
@@ -46,6 +47,7 @@ class Clause:
     predicate: str = ""
     description: str | None = None  # "a nurse", of "She is a nurse"
     is_speech: bool = False  # whether the main verb itself reports
+    is_command: bool = False
 
     @property
     def opens_with_subject(self) -> bool:
@@ -90,13 +92,15 @@ def side_statements(text: str, span: Span, origin: int, names: Set[str]) -> list
 def is_plain_opener(token: Token) -> bool:
     """Whether a word has its capital only because it comes first."""
     is_name = token.tag_.startswith("NNP") or (token.tag_ == "JJ" and _OF_A_PEOPLE.fullmatch(token.text))
+    # The tagger takes the name in "Baker, who rowed, won" for a common noun.
+    is_name = is_name or (token.tag_ == "NN" and token.doc[token.i + 1 : token.i + 2].text == ",")
     return token.is_title and token.text != "I" and (not is_name or token.text == "Former")
 
 
 def _main_statement(text: str, span: Span, origin: int) -> _Statement | None:
     tokens = [token for token in span if not token.is_space]
     roots = [token for token in tokens if token.dep_ == "ROOT" or not span.start <= token.head.i < span.end]
-    if _NOT_PLAIN.search(text) or not _is_balanced(text) or len(roots) != 1:
+    if _NOT_PLAIN.search(text) or _MARK_OR_ORDINAL.match(text) or not _is_balanced(text) or len(roots) != 1:
         return None
     connective = CONNECTIVE.match(text)
     tokens = [token for token in tokens if token.idx - origin >= (connective.end() if connective else 0)]
@@ -155,6 +159,9 @@ def _stands_alone(side: _Statement, main: _Statement) -> bool:
 def _trimmed(statement: _Statement, names: Set[str]) -> Iterator[Clause]:
     verb, tokens = statement.verb, statement.tokens
     notes = set(cuts.picture_notes(tokens))
+    if _is_cleft(statement):
+        yield _clause(statement, notes, names)
+        return
     asides = {token for token in cuts.asides(tokens) if verb.dep_ != "relcl" or token.i > verb.right_edge.i}
     asides |= {*notes, *cuts.brackets(tokens)}
     if statement.noun is not None:
@@ -165,6 +172,12 @@ def _trimmed(statement: _Statement, names: Set[str]) -> Iterator[Clause]:
                 clause = _clause(statement, cut | tail, names)
                 if count_words(clause.text) >= _MIN_WORDS and _is_well_cut(clause.text, _text(tokens)):
                     yield clause
+
+
+def _is_cleft(statement: _Statement) -> bool:
+    """ "It was the flood, in May, which closed the mill" needs its end."""
+    is_opened = statement.noun is not None and statement.noun.lower_ == "it" and statement.verb.lower_ in ("is", "was")
+    return is_opened and any(token.lower_ in ("that", "which", "who") for token in statement.tokens)
 
 
 def _is_balanced(text: str) -> bool:
@@ -213,7 +226,7 @@ def _clause(statement: _Statement, cut: Set[Token], names: Set[str]) -> Clause:
     outline = (text, continuing, any(map(_is_reporting, tokens)), last_thing, last_name, _people(tokens))
     # In "It sank, police said", the root's subject is not what the sentence is about.
     if noun is None or noun not in tokens or any(child.dep_ == "ccomp" for child in verb.lefts):
-        return Clause(*outline)
+        return Clause(*outline, is_command=noun is None and verb.tag_ == "VB" and verb.dep_ == "ROOT")
     predicated = set(verb.subtree) if noun.is_ancestor(verb) else set()
     phrase = [token for token in noun.subtree if token in tokens and token not in predicated]
     end = 1 + tokens.index(phrase[-1])

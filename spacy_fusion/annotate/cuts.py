@@ -16,7 +16,7 @@ _TIME_OPENERS = frozenset({"after", "before", "during", "when", "while"})
 # What is left without one of these is not true.
 _BINDING = frozenset(
     {"according", "assuming", "barring", "depending", "except", "excluding", "if", "pending", "provided", "should"}
-    | {"subject", "under", "unless", "until", "whether", "without"}
+    | {"once", "subject", "under", "unless", "until", "whether", "without"}
 )
 _LIMITING = frozenset({"first", "last", "only", "all", "every", "most", "record", "enough", "too"})
 # These verbs need their "in", "on" or "at".
@@ -33,6 +33,8 @@ def asides(tokens: Sequence[Token]) -> Iterator[Token]:
     for token in tokens:
         is_aside = token.dep_ in ("appos", "relcl", "acl") and token.head.i < token.i and not token.conjuncts
         start, end = token.left_edge.i, token.right_edge.i
+        if token.tag_ == token.head.tag_ == "NNP" and token.head.left_edge.tag_ == "PRP$":
+            continue  # "her Tarn, Kent, home"
         if is_aside and tokens[0].i < start and token.doc[start - 1].text in SET_OFF and not binds(token):
             if end >= tokens[-1].i or token.doc[end].text in SET_OFF:
                 yield from token.doc[start - 1 : end + 1]
@@ -76,12 +78,9 @@ def titles(tokens: Sequence[Token]) -> Iterator[Token]:
         holder = title.head if title.dep_ in ("compound", "nmod") else title
         is_before_name = holder.tag_ == "NNP" if holder != title else second.head == title and second.dep_ == "appos"
         phrase = title.doc[holder.left_edge.i : title.i + 1]
-        is_listed = phrase.start > 0 and phrase[0].nbor(-1).tag_ == "CC"
-        if (
-            is_before_name
-            and not is_listed
-            and all(word.tag_ not in ("DT", "PRP$", "CC", "IN", "CD") for word in phrase)
-        ):
+        # "the voice of the harbour Ivo Orr" has more title than the parser sees
+        is_part = phrase.start > 0 and phrase[0].nbor(-1).lower_ in ("and", "or", "of")
+        if is_before_name and not is_part and all(word.tag_ not in ("DT", "PRP$", "CC", "IN", "CD") for word in phrase):
             yield from phrase
 
 
@@ -90,7 +89,7 @@ def lead(verb: Token, subject: Token, tokens: Sequence[Token]) -> Iterator[Token
     before = [token for token in tokens if token.i < subject.left_edge.i]
     heads = [token for token in before if token.head == verb and not token.is_punct]
     stands_alone = all(token.tag_ not in ("PRP", "PRP$") for token in tokens[len(before) :]) or all(
-        token.tag_ != "NNP" and token.dep_ != "nsubj" for token in before if not _is_time(token)
+        token.tag_ != "NNP" and token.dep_ != "nsubj" for token in before if not is_time(token)
     )
     if heads and is_plain_fact(verb) and stands_alone and all(_is_optional(one) or _is_setting(one) for one in heads):
         yield from before
@@ -99,6 +98,8 @@ def lead(verb: Token, subject: Token, tokens: Sequence[Token]) -> Iterator[Token
 def _is_optional(phrase: Token) -> bool:
     opener = phrase.left_edge
     if phrase.dep_ not in ("advcl", "prep") or not phrase.head.tag_.startswith("VB") or binds(phrase):
+        return False
+    if opener.lower_ == "when":  # it often holds the news: "was out walking when a tree fell on him"
         return False
     if opener.lower_ in _TIME_OPENERS or (opener == phrase and phrase.tag_ == "VBG" and phrase.i < phrase.head.i):
         return tells_of_event(phrase.head)
@@ -113,9 +114,9 @@ def tails(verb: Token, tokens: Sequence[Token]) -> Iterator[set[Token]]:
         start = _tail_start(token) if token.i > verb.i else None
         if start is None or not _may_be_cut(token, [one for one in token.ancestors if one in held]):
             continue
+        start -= token.doc[start - 1].text in SET_OFF
         if token.doc[start - 1].tag_ == "CC" or any(one.text == ":" for one in tokens if one.i < start):
             continue  # it would leave a list unfinished
-        start -= token.doc[start - 1].text in SET_OFF
         tail = [one for one in tokens if one.i >= start]
         if _ends_with_speaker(tail):
             continue
@@ -153,10 +154,13 @@ def _tail_start(token: Token) -> int | None:
     before = token.doc[edge.i - 1]
     if token.dep_ == "conj" and token.tag_.startswith("VB"):
         shares_object = token.head.i + 1 == before.i  # "built and sold boats"
-        return before.i if before.lower_ in ("and", "but") and not shares_object else None
+        is_one_act = token.tag_ == "VBG"  # "stop guests taking off their shoes and sleeping"
+        return before.i if before.lower_ in ("and", "but") and not (shares_object or is_one_act) else None
     is_set_off = before.text in SET_OFF and token.dep_ in ("advcl", "prep") and token.head.tag_.startswith("VB")
     if is_set_off and token.dep_ == "prep" and _ends_aside(before.nbor(-1), token.head):
         is_set_off = False  # the comma is the aside's: "sent Orr, a baker, to prison"
+    if before.dep_ == "ROOT" and before.tag_ == "VBD":
+        return None  # "the story began after ..."
     if _is_optional(token) or (is_set_off and edge.lower_ not in _TIME_OPENERS and token.right_edge != token):
         return edge.i
     return edge.i if _is_setting(token) and _is_complete_before(token) else None
@@ -168,10 +172,10 @@ def _is_setting(token: Token) -> bool:
     if verb is None or not tells_of_event(verb) or token.head.lower_ in _SPANS:
         return False
     if token.dep_ == "prep" and token.lower_ in ("in", "on", "at", "near", "outside"):
-        return any(child.dep_ == "pobj" and (child.tag_ == "NNP" or _is_time(child)) for child in token.rights)
+        return any(child.dep_ == "pobj" and (child.tag_ == "NNP" or is_time(child)) for child in token.rights)
     if token.dep_ == "advcl":
         return token.left_edge.tag_ == "TO" and token.head == verb
-    return token.lower_ == "ahead" or (token.dep_ in ("npadvmod", "advmod") and _is_time(token))
+    return token.lower_ == "ahead" or (token.dep_ in ("npadvmod", "advmod") and is_time(token))
 
 
 def _verb_of(phrase: Token) -> Token | None:
@@ -180,7 +184,7 @@ def _verb_of(phrase: Token) -> Token | None:
     return next((one if one.tag_.startswith("VB") else None for one in holders), None)
 
 
-def _is_time(token: Token) -> bool:
+def is_time(token: Token) -> bool:
     return token.text in DATE_WORDS or _TIME.fullmatch(token.lower_) is not None
 
 
@@ -189,7 +193,7 @@ def _is_complete_before(token: Token) -> bool:
     verb = _verb_of(token) or token.head
     earlier = [child for child in verb.children if child.i < token.i]
     has_complement = any(
-        child.dep_ in _COMPLEMENTS and (child.i > verb.i or _is_time(token.right_edge)) for child in earlier
+        child.dep_ in _COMPLEMENTS and (child.i > verb.i or is_time(token.right_edge)) for child in earlier
     )
     is_limited = any(
         word.tag_ in ("JJS", "RBS") or word.lower_ in _LIMITING for word in verb.doc[verb.left_edge.i : token.i]

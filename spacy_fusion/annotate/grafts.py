@@ -6,10 +6,10 @@ from itertools import combinations, pairwise, product, starmap
 
 from spacy_fusion.annotate.clauses import Clause, Subject, side_statements, trimmings
 from spacy_fusion.annotate.poc.finder import Parsed
+from spacy_fusion.vocabulary import HONORIFICS
 from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, words
 
 _RELATIVE_FOR = {"he": "who", "she": "who", "it": "which"}
-_HONORIFICS = frozenset({"Mr", "Mrs", "Ms", "Miss", "Dr", "Mr.", "Mrs.", "Ms.", "Dr."})
 _MOSTLY = 0.4
 _MAX_CLAUSES = 16  # of one source; each is tried with each of the other's
 _POINTS_BACK = re.compile(r"^(?:\S+ ){0,3}?(he|she|it|they|his|her|its|their|this|these)\b", re.IGNORECASE)
@@ -42,7 +42,7 @@ def _joined(clauses: Sequence[Clause], wholes: Sequence[Clause], *, may_omit: bo
     first, *later = clauses
     if not later:
         yield _closed(first.text)
-    elif not (may_omit and _overlap(clauses)):
+    elif len({clause.is_command for clause in clauses}) == 1 and not (may_omit and _overlap(clauses)):
         yield from (merged := list(_merged(first, later)))
         # An opening phrase may not fit the later predicates, which then need a subject of their own.
         if not (merged and first.opens_with_subject):
@@ -50,7 +50,8 @@ def _joined(clauses: Sequence[Clause], wholes: Sequence[Clause], *, may_omit: bo
 
 
 def _side_by_side(clauses: Sequence[Clause], wholes: Sequence[Clause], *, may_omit: bool) -> Iterator[str]:
-    if may_omit and any(starmap(_reads_as_two_people, pairwise(clauses))):
+    rambles = any(", and " in clause.text for clause in clauses)
+    if may_omit and (rambles or any(starmap(_reads_as_two_people, pairwise(clauses)))):
         return
     if all(_keeps_referent(clauses[:at], wholes[:at], clause) for at, clause in enumerate(clauses) if at):
         parts = [clauses[0].text]
@@ -78,11 +79,15 @@ def _merged(first: Clause, later: Sequence[Clause]) -> Iterator[str]:
 
 
 def _reads_as_two_people(first: Clause, later: Clause) -> bool:
-    """In "He left, and Orr wept", or "Ivo Orr left, and Orr wept", a reader takes one person for two."""
-    if later.subject is None or not later.subject.name or first.subject is None:
+    """In "He left, and Orr wept", "A baker left, and Orr wept" or "Ivo Orr left, and Orr wept", one seems two."""
+    if later.subject is None or first.subject is None:
         return False
-    is_named_twice = later.subject.name[-1] in first.subject.name and later.opens_with_subject
-    return first.subject.pronoun in _PERSONAL or is_named_twice
+    if later.subject.head == first.subject.head and not later.subject.pronoun:
+        return later.subject.head in later.people
+    is_unnamed = not _PERSONAL.isdisjoint(words(first.subject.text if first.people else first.text))
+    is_described = not first.subject.name and first.subject.head in first.people
+    has_name = bool(later.subject.name) or any(person[0].isupper() for person in later.people - first.people)
+    return has_name and (is_unnamed or is_described)
 
 
 def _keeps_referent(earlier: Sequence[Clause], wholes: Sequence[Clause], clause: Clause) -> bool:
@@ -121,13 +126,13 @@ def _is_family(surname: str, first: Clause, later: Clause) -> bool:
 
 def _is_short_for(short: Sequence[str], full: Sequence[str]) -> bool:
     """ "Muñoz" or "Ms Muñoz" for "Zoë Muñoz", but not "Mrs Muñoz" for "Mr Muñoz"."""
-    is_titled_once = not _HONORIFICS.intersection(full)
-    return short[-1] == full[-1] and all(word in full or (word in _HONORIFICS and is_titled_once) for word in short)
+    is_titled_once = not HONORIFICS.intersection(full)
+    return short[-1] == full[-1] and all(word in full or (word in HONORIFICS and is_titled_once) for word in short)
 
 
 def _is_person(subject: Subject, full: Sequence[str]) -> bool:
     """Only people go by their last name."""
-    own = [word for word in subject.name if word not in _HONORIFICS]
+    own = [word for word in subject.name if word not in HONORIFICS]
     return len(own) == 1 and len(full) > 1 and _is_short_for(subject.name, full)
 
 

@@ -21,7 +21,9 @@ from spacy_fusion.words import count_words, exclusive_stems, straighten_quotes, 
 # About this share of a sentence's words are content words from one source alone.
 _CONTENT_SHARE = 0.55
 _DETERMINERS = ("The", "A", "An", "This")
-_SENTENCE_BREAK = re.compile(r"[^\s.]{4}[.!?][\"']? [\"']?\w|\d\. [A-Z]|[^\W\d]{3}[.!?][\"']?[^\W\d]{2}")
+_SENTENCE_BREAK = re.compile(
+    r"[^\s.]{4}[.!?][\"']? [\"']?\w|(?:\d|\b[a-z]{2,3})\. [A-Z]|[^\W\d]{3}[.!?][\"']?[^\W\d]{2}"
+)
 
 
 class _Seq2SeqDecoder:
@@ -71,11 +73,14 @@ class Seq2SeqFuser:
         return self.decoding.grafts
 
     def propose(self, requests: Sequence[Request], *, batch_size: int) -> list[list[Proposal]]:
-        gathered = zip(requests, self.gather(requests, batch_size=batch_size), strict=True)
-        return [
-            [*(Proposal(entry.text) for entry in self._ranked(entries, request)), *defective]
-            for request, (entries, defective) in gathered
-        ]
+        proposals = []
+        for request, (entries, defective) in zip(requests, self.gather(requests, batch_size=batch_size), strict=True):
+            ranked = (
+                Proposal(entry.text, is_held_to_edits=self.decoding.plain_edits and entry.text not in request.grafts)
+                for entry in self._ranked(entries, request)
+            )
+            proposals.append([*ranked, *defective])
+        return proposals
 
     def gather(self, requests: Sequence[Request], *, batch_size: int) -> list[tuple[list[Entry], list[Proposal]]]:
         """For each request, the candidates to rank, and what is of no use."""

@@ -16,6 +16,7 @@ _DATELINE = re.compile(
     r"(?:(?:[A-Z][\w.'’-]*,? ){0,5}\((?:[A-Z][\w.&'’]* ?){1,4}\)\s*(?:--?|[–—])\s*"
     r"|(?:[A-Z][\w.'’-]*,? ){0,5}\([A-Z]{2,6}\)"
     r"|\([A-Z]{2,6}\)\s+"
+    r"|(?:[A-Z][\w.'’-]*,? ){1,3}\((?:AFP|AP|CNN|Reuters|UPI)\)\s+"
     r"|[A-Z]{3,}(?: [A-Z]+){0,2}, [A-Z][\w.]*(?: \w+)?\s+(?:--|[–—])\s+)"
     r"(?=[A-Z\d\"'])"  # a new sentence, not the rest of one about "Tarn Mills (TM) -- the largest firm --"
 )

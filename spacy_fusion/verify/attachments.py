@@ -5,20 +5,29 @@ from collections.abc import Iterator, Sequence
 from spacy.tokens import Doc, Token
 
 from spacy_fusion.numerals import is_number
-from spacy_fusion.verify.syntax import is_copied, is_subject, is_verb, stems, subject_of
-from spacy_fusion.vocabulary import DATE_WORDS, REPORTING_VERBS
+from spacy_fusion.verify.syntax import is_copied, is_description, is_verb, stems, subject_of
+from spacy_fusion.vocabulary import DATE_WORDS
 
-_PRONOUNS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their"})
-# A clause joined on by one of these stands by itself; "because" or "when" would claim more.
-_LOOSE_JOINS = frozenset({"after", "while", "although", "though"})
 _TIGHT_JOINS = frozenset({"as", "because", "since", "so", "when", "before", "until"})
 _DEFINITE = frozenset({"the", "this", "that", "these", "those", "its", "his", "her", "their"})
+_OF_PLACE = frozenset({"in", "inside", "at", "on"})
+_HAVE = frozenset({"has", "have", "had", "having", "with", "'ve"})
 _LATER = frozenset({"later", "then", "now", "since", "eventually", "subsequently"})
 
 
 def find_misattachment(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_wrong_subjects, _splices, _merged_things, _new_causes, _moved_figures, _stretched_dates)
+    rules = (
+        _wrong_subjects,
+        _wrong_objects,
+        _new_possessions,
+        _changed_prepositions,
+        _merged_things,
+        _new_causes,
+        _moved_figures,
+        _moved_ages,
+        _stretched_dates,
+    )
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -34,9 +43,9 @@ def _wrong_subjects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
 
 def _could_be_subject(subject: Token, verb: Token, original: Token) -> bool:
     known = subject_of(original)
-    if known is None or not stems(known):  # a pronoun, which `_splices` deals with
+    if known is None or not stems(known):  # a pronoun, which the checks on splices deal with
         return True
-    if _is_description(known) and subject.tag_ == "NNP" and stems(subject).isdisjoint(stems(*original.doc)):
+    if is_description(known) and subject.tag_ == "NNP" and stems(subject).isdisjoint(stems(*original.doc)):
         return True  # likewise
     candidates = list(_same_referent(known))
     if _is_passive(verb) != _is_passive(original):
@@ -53,60 +62,44 @@ def _same_referent(noun: Token) -> Iterator[Token]:
             yield from _same_referent(child)
 
 
-def _splices(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
-    """Each word must depend on one that shares a source with it."""
-    vocabularies = [stems(*source) for source in sources]
-    known = frozenset().union(*vocabularies)
-    for index, source in enumerate(sources):
-        others = [token for other in sources if other is not source for token in other if is_subject(token)]
-        # A pronoun may stand for another source's subject, and "the striker" for one that is a name.
-        if any(
-            token.lower_ in _PRONOUNS and is_subject(token.head if token.dep_ == "poss" else token) for token in source
-        ):
-            vocabularies[index] |= stems(*others)
-        elif any(is_subject(token) and _is_description(token) for token in source):
-            vocabularies[index] |= stems(*(token for token in others if token.tag_ == "NNP"))
-    for word in rewrite:
-        if word.dep_ == "compound" and word.tag_ == "NNP":
-            continue  # part of a name, which the word rules check
-        anchor = _anchor(word, known) if stems(word) & known else None
-        if anchor is not None and not any(stems(word) & own and stems(anchor) & own for own in vocabularies):
-            yield f'the rewrite ties "{word.text}" to "{anchor.text}", which no source does'
+def _wrong_objects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """Even within one source, a verb must not take another's object."""
+    for noun in (token for token in rewrite if token.dep_ == "dobj" and stems(token) and is_verb(token.head)):
+        verbs = [token for source in sources for token in source if stems(token) == stems(noun.head)]
+        # A pronoun may stand for the noun, and a relative clause has it outside.
+        objects = [child for verb in verbs for child in verb.children if child.dep_ in ("dobj", "nsubjpass")]
+        nouns = [token for one in objects for token in one.subtree] + [verb.head for verb in verbs]
+        is_known = not stems(noun).isdisjoint(stems(*nouns))
+        is_copy = any(is_copied(noun.head, noun, source.text) for source in sources)
+        if objects and all(map(stems, objects)) and not (is_known or is_copy):
+            yield f'the rewrite makes "{noun.text}" the object of "{noun.head.text}", which its sources do not'
 
 
-def _anchor(word: Token, known: frozenset[str]) -> Token | None:
-    """The nearest source word that `word` says something about."""
-    token = word
-    while token.dep_ != "ROOT":
-        if _is_loosely_joined(token):
-            subject = subject_of(token)
-            return subject if subject is not None and subject != word and stems(subject) & known else None
-        token = token.head
-        if stems(token) & known:
-            return token
-        # "is", "has" and verbs that the fuser chose relate their other words to their subject.
-        subject = subject_of(token) if token.tag_.startswith("VB") else None
-        if subject is not None and subject != word and stems(subject) & known:
-            return subject
-    return None
+def _new_possessions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """ "Has" is no content word, but as a main verb it says something new."""
+    is_known = any(token.lower_ in _HAVE for source in sources for token in source)
+    for verb in (token for token in rewrite if token.lower_ in _HAVE and not is_known):
+        if any(child.dep_ == "dobj" for child in verb.rights):
+            yield f'the rewrite adds "{verb.text}"'
 
 
-def _is_loosely_joined(token: Token) -> bool:
-    if not token.tag_.startswith("VB"):
-        return False
-    marks = {child.lower_ for child in token.children if child.dep_ == "mark"}
-    is_participle = not marks and token.tag_ in ("VBG", "VBN") and not any(map(is_subject, token.children))
-    # In "It failed, it leaked, and it sank", the parser makes one clause the complement of the next.
-    is_listed = token.dep_ == "parataxis" or (token.dep_ == "ccomp" and token.i < token.head.i)
-    if is_listed and not marks and REPORTING_VERBS.isdisjoint((token.lower_, token.head.lower_)):
-        return True
-    return token.dep_ == "conj" or (token.dep_ == "advcl" and (is_participle or not marks.isdisjoint(_LOOSE_JOINS)))
+def _changed_prepositions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    for noun in (token for token in rewrite if token.dep_ == "pobj" and stems(token)):
+        originals = [token for source in sources for token in source if token.lower_ == noun.lower_]
+        used = {token.head.lower_ for token in originals}
+        alike = _OF_PLACE if noun.head.lower_ in _OF_PLACE else {noun.head.lower_}
+        is_changed = originals and all(token.dep_ == "pobj" for token in originals) and used.isdisjoint(alike)
+        if is_changed and not any(is_copied(noun.head, noun, source.text) for source in sources):
+            yield f'the rewrite puts "{noun.head.text}" before "{noun.text}", which its sources do not'
 
 
-def _is_description(noun: Token) -> bool:
-    """Whether a phrase such as "the striker" or "the Frenchman" points at someone without naming them."""
-    is_definite = any(child.lower_ == "the" for child in noun.lefts)
-    return is_definite and noun.tag_ in ("NN", "NNP") and all(child.dep_ != "appos" for child in noun.children)
+def _moved_ages(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    for age in (token for token in rewrite[2:-1] if token.is_digit and len(token) < 3):
+        name = age.nbor(-2)
+        if age.nbor(-1).text == age.nbor().text == "," and name.tag_ == "NNP":
+            parts = [name, *(child for child in name.lefts if child.dep_ == "compound")]
+            if not any(f"{part.text}, {age.text}" in source.text for part in parts for source in sources):
+                yield f'the rewrite gives "{name.text}" the age {age.text}, which its sources do not'
 
 
 def _is_passive(verb: Token) -> bool:

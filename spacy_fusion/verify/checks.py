@@ -10,12 +10,14 @@ from spacy.tokens import Doc
 
 from spacy_fusion.numerals import is_number
 from spacy_fusion.verify.attachments import find_misattachment
+from spacy_fusion.verify.edits import find_free_edit
 from spacy_fusion.verify.fluency import find_disfluency
 from spacy_fusion.verify.omissions import find_omission
 from spacy_fusion.verify.pronouns import find_misplaced_pronoun
 from spacy_fusion.verify.relation import find_contradiction, find_unrelated
 from spacy_fusion.verify.rules import find_fault
 from spacy_fusion.verify.scope import find_changed_scope
+from spacy_fusion.verify.splices import find_splice
 from spacy_fusion.words import cased_words, content_stems, stem, straighten_quotes, words
 
 if TYPE_CHECKING:
@@ -23,8 +25,18 @@ if TYPE_CHECKING:
     from spacy_fusion.verify.entailment import EntailmentModel
 
 MIN_SUPPORT = 0.9
+# Of the default fuser's own rewrites that scored between the two, about half were wrong. Its grafts were not.
+_MIN_EDIT_SUPPORT = 0.985
 # `complete` may leave out this share of a source's content words, if the model finds that the source still follows.
 _MAX_REWORDED = 0.4
+_ON_THE_PARSE = (
+    find_misattachment,
+    find_misplaced_pronoun,
+    find_changed_scope,
+    find_splice,
+    find_omission,
+    find_disfluency,
+)
 
 
 class CheckModels(Protocol):
@@ -65,7 +77,7 @@ class Checks:
 
         return find_unrelated(self._sources, similarity) or find_contradiction(self._sources, contradiction)
 
-    def run(self, rewrite: str, *, is_uncased: bool = False) -> Finding:
+    def run(self, rewrite: str, *, is_uncased: bool = False, is_held_to_edits: bool = False) -> Finding:
         if fault := find_fault(rewrite, self._sources, is_uncased=is_uncased):
             return Finding(fault)
         if rewrite == " ".join(self._sources):
@@ -75,11 +87,11 @@ class Checks:
         if rewrite in self._sources:
             return Finding()
         parsed = self._parse(rewrite)
-        for check in (find_misattachment, find_misplaced_pronoun, find_changed_scope, find_omission, find_disfluency):
+        for check in (*_ON_THE_PARSE, *[find_free_edit] * is_held_to_edits):
             if fault := check(parsed, self._parsed_sources):
                 return Finding(fault)
         support = self._entailment(" ".join(self._sources), rewrite)
-        if support is not None and support < MIN_SUPPORT:
+        if support is not None and support < (_MIN_EDIT_SUPPORT if is_held_to_edits else MIN_SUPPORT):
             return Finding("the entailment model doubts that the rewrite follows from its sources", support)
         return Finding(None, support)
 

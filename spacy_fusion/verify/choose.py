@@ -56,7 +56,7 @@ def checked(proposals: Iterable[Proposal], checks: Checks | None) -> Iterator[At
 def _examined(proposal: Proposal, checks: Checks | None) -> Finding:
     if proposal.defect is not None or checks is None:
         return Finding(proposal.defect)
-    return checks.run(proposal.text, is_uncased=proposal.is_uncased)
+    return checks.run(proposal.text, is_uncased=proposal.is_uncased, is_held_to_edits=proposal.is_held_to_edits)
 
 
 def _cited(text: str, sentences: Sequence[Sentence], support: float | None) -> SummarySentence:

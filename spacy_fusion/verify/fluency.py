@@ -15,7 +15,7 @@ _NEEDS_MORE = frozenset({"a", "an", "the", "and", "or", "but", "because", "than"
 
 def find_disfluency(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_repetitions, _fragments, _lost_objects, _lost_verbs, _mismatched_verbs)
+    rules = (_repetitions, _fragments, _lost_objects, _lost_verbs, _lost_conjunctions, _mismatched_verbs)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -74,6 +74,21 @@ def _lost_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         openers = [{one.lower_ for one in token.head.lefts if one.dep_ == "mark"} for token in originals]
         if originals and all(map(is_subject, originals)) and all(noun.head.lower_ in one for one in openers):
             yield f'the rewrite breaks off at "{noun.text}"'
+
+
+def _lost_conjunctions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A list that loses its end, as in "he rose, dressed.", or two clauses that lose their "so"."""
+    for verb in (token for token in rewrite if token.tag_.startswith("VB")):
+        start = verb.left_edge
+        if verb.dep_ == "conj" and start.nbor(-1).text == "," and all(one.i < verb.i for one in verb.conjuncts):
+            is_listed = any(child.dep_ == "cc" for one in (verb, *verb.conjuncts) for child in one.children)
+            originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+            if not is_listed and any(one.i > token.i for token in originals for one in token.conjuncts):
+                yield f'the rewrite breaks off its list at "{verb.text}"'
+    for comma in (token for token in rewrite[1:-1] if token.text == "," and is_subject(token.nbor())):
+        joined = (f"{comma.nbor(-1).text}, {word} {comma.nbor().text} " for word in ("and", "but", "so"))
+        if any(join in source.text for join in joined for source in sources):
+            yield "the rewrite runs two sentences together"
 
 
 def _mismatched_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:

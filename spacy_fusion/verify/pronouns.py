@@ -61,9 +61,15 @@ def _wrong_pronouns(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         if pronoun is None or pronoun.tag_ != "PRP":
             continue
         originals = [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
-        doers = [stems(doer) if doer is not None else frozenset() for doer in map(subject_of, originals)]
-        if doers and all(doer and doer.isdisjoint(stems(*rewrite[: pronoun.i])) for doer in doers):
+        doers = list(map(subject_of, originals))
+        if doers and all(doer is not None and not _may_stand_for(pronoun, doer) for doer in doers):
             yield f'the rewrite makes "{pronoun.text}" the subject of "{verb.text}", which its sources do not'
+
+
+def _may_stand_for(pronoun: Token, doer: Token) -> bool:
+    if stems(doer):
+        return not stems(doer).isdisjoint(stems(*pronoun.doc[: pronoun.i]))
+    return pronoun.lower_ not in _PERSONAL or doer.lower_ not in ("it", "this", "they")
 
 
 def _has_person(pronoun: Token) -> bool:

@@ -19,6 +19,7 @@ _SPACE_OR_PUNCTUATION = re.compile(r"[\s\"'()\[\],;:!?–—-]+|\.(?!\w)")
 _NAME_BREAK = re.compile(r"[,;:()\"]|'s\b")
 _OPENING_QUOTE = re.compile(r"(?<!\S)'(?!(?:em|til|tis|n|cause)\b)[^\W\d]")
 _CLOSING_QUOTE = re.compile(r"\S'(?!\w)")
+_SINGLY_QUOTED = re.compile(rf"(?={_OPENING_QUOTE.pattern})'(.*?\S)'(?!\w)")
 _NEARBY_WORDS = 4
 # Prepositions in one group may stand for each other before a name.
 _PREPOSITION_ROLES = {"in": "place", "at": "place", "on": "place"} | {
@@ -59,7 +60,7 @@ def _numbers(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
         if _quantity(number) not in neighbours:
             yield f'the rewrite has the number "{number[0]}", which its sources lack'
             continue
-        counted = re.match(r"[ -]([^\W\d_]+)", lowered[number.end() :])
+        counted = re.match(r"[ -]((?:[^\W\d_]\.){2,}|[^\W\d_]+)", lowered[number.end() :])
         if counted and counted[1] not in STOP_WORDS and stem(counted[1]) not in neighbours[_quantity(number)]:
             yield f'the rewrite has "{number[0]}{counted[0]}", but that number counts something else'
 
@@ -118,7 +119,7 @@ def _quotations(rewrite: str, sources: Sequence[str]) -> Iterator[str]:
     if len(_OPENING_QUOTE.findall(rewrite)) > len(_CLOSING_QUOTE.findall(rewrite)) and rewrite not in sources:
         yield "the rewrite leaves a quotation open"
     spoken = [f" {' '.join(words(source))} " for source in sources]
-    for quotation in rewrite.split('"')[1::2]:
+    for quotation in [*rewrite.split('"')[1::2], *_SINGLY_QUOTED.findall(rewrite)]:
         if not any(f" {' '.join(words(quotation))} " in source for source in spoken):
             yield "the rewrite alters a quotation"
 

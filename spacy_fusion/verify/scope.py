@@ -19,6 +19,7 @@ _HEDGES = frozenset(
     | {"generally", "occasionally", "rarely", "seldom", "hardly", "barely"}
 )
 _FUTURES = frozenset({"will", "'ll", "wo", "shall", "would"})
+_TENSES = ({"VBD", "VBZ"}, {"VBD", "VBP"})
 _CONDITIONS = frozenset({"if", "unless", "whether"})
 _SPEECH = content_stems("said tell told add announce confirm report explain state write wrote note reveal tweet")
 # What follows one of these did happen.
@@ -53,6 +54,9 @@ def find_changed_scope(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
 
 
 def _change(predicate: Token, original: Token) -> str | None:
+    is_retimed = {predicate.tag_, original.tag_} in _TENSES and predicate.lower_ != original.lower_
+    if is_retimed and not stems(predicate) & _SPEECH:
+        return f'the rewrite changes the tense of "{original.text}"'
     before, after = list(_guards(original)), list(_guards(predicate))
     for guard in before:
         if not any(_serves_for(new, guard) for new in after) and not is_copied(guard.cue, original, predicate.doc.text):

@@ -21,6 +21,12 @@ def is_verb(token: Token) -> bool:
     return token.tag_.startswith("VB") and token.dep_ != "amod" and bool(stems(token))
 
 
+def is_description(noun: Token) -> bool:
+    """Whether a phrase such as "the striker" or "the Frenchman" points at someone without naming them."""
+    is_definite = any(child.lower_ == "the" for child in noun.lefts)
+    return is_definite and noun.tag_ in ("NN", "NNP") and all(child.dep_ != "appos" for child in noun.children)
+
+
 def subject_of(verb: Token) -> Token | None:
     # The parser sometimes hangs the subject on the auxiliary.
     holders = (verb, *(child for child in verb.children if child.dep_.startswith("aux")))

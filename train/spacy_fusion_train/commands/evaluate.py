@@ -87,7 +87,7 @@ def ablate(
     device: Device = "cpu",
     batch_size: BatchSize = 8,
 ) -> None:
-    """Score sentence fusion with each part added in turn: candidates, grafts, rules and the entailment model."""
+    """Score sentence fusion with each part added in turn: candidates, grafts, and each kind of check."""
     require_train_extra()
     from spacy_fusion.fuse.registry import load_fuser
     from spacy_fusion.fuse.seq2seq import Seq2SeqFuser

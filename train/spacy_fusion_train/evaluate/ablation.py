@@ -28,10 +28,9 @@ VARIANTS = {
     "The best beam": Variant({"other_shares": (), "grafts": False, "ranking": {}}, has_choice=False, has_rules=False),
     "+ candidates, ranked": Variant({"grafts": False}, has_rules=False),
     "+ grafts": Variant(has_rules=False),
-    "+ rules": Variant(has_check_models=False),
-    "+ entailment model": Variant(),
-    "All but the grafts": Variant({"grafts": False}),
-    "All but the ranking": Variant({"ranking": {}}),
+    "+ rules": Variant({"plain_edits": False}, has_check_models=False),
+    "+ entailment model": Variant({"plain_edits": False}),
+    "+ plain edits only": Variant(),
 }
 
 

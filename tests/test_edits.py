@@ -1,0 +1,92 @@
+"""The check that holds the default fuser to plain cuts and joins."""
+
+import pytest
+
+from spacy_fusion import Summarizer
+from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
+from spacy_fusion.loader import Loader
+from spacy_fusion.models.parser import default_parser
+from spacy_fusion.records import Request
+from spacy_fusion.settings import Settings
+from spacy_fusion.verify.alignment import origins
+from spacy_fusion.verify.edits import find_free_edit
+from support import PAIR
+from tiny import ScriptedFuser
+
+NURSE = ["Ines Calloway, a nurse, opened the clinic in Tarn.", "She lives above it with her two sons."]
+
+
+def fault(sources, rewrite):
+    parse = default_parser()
+    return find_free_edit(parse(rewrite), [parse(source) for source in sources])
+
+
+def test_a_repeated_word_is_traced_to_the_run_that_it_stands_in():
+    parse = default_parser()
+    sources = [parse("The pump failed."), parse("The mine flooded.")]
+    traced = origins(parse("The mine flooded, and the pump failed."), sources)
+    places = [None if one is None else (sources.index(one.doc), one.i) for one in traced.values()]
+    assert places == [(1, 0), (1, 1), (1, 2), None, (0, 0), (0, 1), (0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite"),
+    [
+        (PAIR, "The ferry stopped on Monday after inspectors found a crack in its hull."),
+        (NURSE, "Ines Calloway opened the clinic and lives above it with her two sons."),
+        (NURSE, "Ines Calloway lives above it with her two sons."),
+        (["The club signed Ivo Lind.", "Lind scored twice."], "The club signed Ivo Lind, who scored twice."),
+        (["Orr bought a red van in May, and his sister sold hers."], "Orr bought a van."),
+        (
+            ["The mill needs repairs that are expected to take a year."],
+            "The mill needs repairs expected to take a year.",
+        ),
+    ],
+)
+def test_whole_cuts_and_joins_pass(sources, rewrite):
+    assert fault(sources, rewrite) is None
+
+
+@pytest.mark.parametrize(
+    ("sources", "rewrite", "named"),
+    [
+        (["The fair drew a lack of local buyers."], "The fair drew a lack of buyers.", '"local"'),
+        (["A few times, Orr took the boy to church."], "Orr took the boy to church.", '"times"'),
+        (["I know where the man who sold it lives."], "I know where the man sold it lives.", '"who"'),
+        (["Tarn romped to a win over Avery."], "Tarn beat Avery.", '"beat"'),
+        (["Orr found the gun.", "Lind left after the bell rang."], "Orr found the gun after the bell rang.", '"rang"'),
+        (
+            ["Of the ten games, Orr won six.", "His team scored 40 goals."],
+            "Of the ten games, his team scored 40 goals.",
+            '"Of"',
+        ),
+        (
+            ["Orr left the hall.", "Weeping, Lind went home."],
+            "Orr left the hall and Weeping, Lind went home.",
+            "capital",
+        ),
+        (
+            ["A picture of the old mill.", "The mill burned down."],
+            "A picture of the old mill, and the mill burned down.",
+            "statement",
+        ),
+        (["Orr spoke first.", '"The town is dying."'], "Orr spoke first, and the town is dying.", "quotation"),
+    ],
+)
+def test_any_other_edit_is_refused(sources, rewrite, named):
+    assert named in fault(sources, rewrite)
+
+
+def test_only_the_models_own_candidates_are_held_to_edits_and_only_if_its_folder_says_so():
+    shipped = Loader().fuser(Settings())
+    free = Seq2SeqFuser(shipped.model, shipped.tokenizer, shipped.decoding.model_copy(update={"plain_edits": False}))
+    request = Request(tuple(PAIR), None, grafts=("A graft.",))
+    (held,), (unheld,) = (fuser.propose([request], batch_size=1) for fuser in (shipped, free))
+    assert [one.text for one in held if not one.is_held_to_edits and one.defect is None] == ["A graft."]
+    assert not any(one.is_held_to_edits for one in unheld)
+
+
+def test_another_fuser_may_reword():
+    sources = ["Tarn romped to a win over Avery.", "Tarn went top."]
+    summary = Summarizer().fuse(sources, fuser=ScriptedFuser(lambda given: ["Tarn beat Avery and went top."]))
+    assert summary.text == "Tarn beat Avery and went top."
