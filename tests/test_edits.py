@@ -61,8 +61,8 @@ def test_whole_cuts_and_joins_pass(sources, rewrite):
             '"Of"',
         ),
         (
-            ["Orr left the hall.", "Weeping, Lind went home."],
-            "Orr left the hall and Weeping, Lind went home.",
+            ["Orr left the hall.", "After lunch, Lind went home."],
+            "Orr left the hall and After lunch, Lind went home.",
             "capital",
         ),
         (

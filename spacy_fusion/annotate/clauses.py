@@ -8,11 +8,10 @@ from spacy.tokens import Span, Token
 
 from spacy_fusion.annotate import cuts
 from spacy_fusion.annotate.mentions import PRONOUNS, is_someone, is_thing, sure_pronouns_for
+from spacy_fusion.grammar import SET_OFF, binds, is_plain_opener
 from spacy_fusion.vocabulary import CONNECTIVE, REPORTING_VERBS
 from spacy_fusion.words import count_words, straighten_quotes
 
-# An adjective such as "Syrian" keeps its capital anywhere.
-_OF_A_PEOPLE = re.compile(r"\w+(?:an|ish|ese|i)|French|Dutch|Greek|Swiss|Czech|Arab")
 # A question, direct speech, the first person, or a label such as "Myth:", which qualifies all that follows.
 _NOT_PLAIN = re.compile(r"[?!;]|\.['\"”’](?: \w|$)|,['’] |: ?['‘]|^['\"“‘]|\b(?:I|[Ww]e)\b|^(?:\S+ ){0,4}\S+: ")
 _MARK_OR_ORDINAL = re.compile(r"[\[:]|(?:First|Second|Third)(?:ly)?, ")  # these make sense only at a sentence's start
@@ -89,14 +88,6 @@ def side_statements(text: str, span: Span, origin: int, names: Set[str]) -> list
     return list(dict.fromkeys(clause for side in sides for clause in _trimmed(side, names) if clause.subject))
 
 
-def is_plain_opener(token: Token) -> bool:
-    """Whether a word has its capital only because it comes first."""
-    is_name = token.tag_.startswith("NNP") or (token.tag_ == "JJ" and _OF_A_PEOPLE.fullmatch(token.text))
-    # The tagger takes the name in "Baker, who rowed, won" for a common noun.
-    is_name = is_name or (token.tag_ == "NN" and token.doc[token.i + 1 : token.i + 2].text == ",")
-    return token.is_title and token.text != "I" and (not is_name or token.text == "Former")
-
-
 def _main_statement(text: str, span: Span, origin: int) -> _Statement | None:
     tokens = [token for token in span if not token.is_space]
     roots = [token for token in tokens if token.dep_ == "ROOT" or not span.start <= token.head.i < span.end]
@@ -116,7 +107,7 @@ def _side_statement(verb: Token, main: _Statement) -> _Statement | None:
         return None
     own, noun = [token for token in main.tokens if verb == token or verb.is_ancestor(token)], _subject_of(verb)
     opener = own[0]
-    if verb.dep_ == "relcl" and opener == noun and noun.lower_ == "who" and noun.nbor(-1).text in cuts.SET_OFF:
+    if verb.dep_ == "relcl" and opener == noun and noun.lower_ == "who" and noun.nbor(-1).text in SET_OFF:
         if any(token.text == "," for token in own[:-1]):  # the clause may end there, and the sentence go on
             return None
         return _with_subject(verb, verb.head, own[1:]) if verb.head.tag_ == "NNP" or verb.head == main.noun else None
@@ -140,7 +131,7 @@ def _with_subject(verb: Token, noun: Token, predicate: Sequence[Token]) -> _Stat
     phrase = (token for token in noun.subtree if token.i < predicate[0].i)
     before_aside = []
     for token in phrase:
-        if token.i > noun.i and (token.text in cuts.SET_OFF or token.text == "("):
+        if token.i > noun.i and (token.text in SET_OFF or token.text == "("):
             break
         before_aside.append(token)
     return _Statement(verb, noun, [*before_aside, *predicate])
@@ -149,7 +140,7 @@ def _with_subject(verb: Token, noun: Token, predicate: Sequence[Token]) -> _Stat
 def _stands_alone(side: _Statement, main: _Statement) -> bool:
     """A speaker, doubt or condition in the rest of the sentence may cover it too, and a pronoun may point there."""
     rest = [token for token in main.tokens if token not in side.tokens]
-    is_covered = any(_is_reporting(token) or cuts.binds(token) or token.text in "'\"‘’“”" for token in rest)
+    is_covered = any(_is_reporting(token) or binds(token) or token.text in "'\"‘’“”" for token in rest)
     has_pronoun = any(token.tag_ in ("PRP", "PRP$") for token in side.tokens)
     keeps_people = side.noun == main.noun and _people(rest) <= _people(side.tokens)
     is_asserted = side.verb.dep_ == "relcl" or cuts.is_plain_fact(main.verb)

@@ -6,22 +6,16 @@ from itertools import takewhile
 
 from spacy.tokens import Token
 
-from spacy_fusion.vocabulary import DATE_WORDS, NEGATIONS, REPORTING_VERBS
+from spacy_fusion.grammar import BINDING, SET_OFF, binds, is_time
+from spacy_fusion.vocabulary import NEGATIONS, REPORTING_VERBS
 
-SET_OFF = frozenset({",", "-", "--", "–", "—"})
 # A phrase that opens with one of these can go.
 _OPTIONAL_OPENERS = frozenset({"although", "amid", "as", "because", "despite", "following", "though"})
 # One of these can go from an event, but not from a rule: "The alarm rings when the door opens".
 _TIME_OPENERS = frozenset({"after", "before", "during", "when", "while"})
-# What is left without one of these is not true.
-_BINDING = frozenset(
-    {"according", "assuming", "barring", "depending", "except", "excluding", "if", "pending", "provided", "should"}
-    | {"once", "subject", "under", "unless", "until", "whether", "without"}
-)
 _LIMITING = frozenset({"first", "last", "only", "all", "every", "most", "record", "enough", "too"})
 # These verbs need their "in", "on" or "at".
 _PLACING = re.compile(r"put|plac|le(?:av|ft)|keep|kept|spen[dt]|blam|bas|focus|involv|aim|pin|set|lock")
-_TIME = re.compile(r"(?:19|20)\d\d|morning|afternoon|evening|night|week|weekend|month|year|season|summer|winter|ago")
 _SPANS = frozenset({"days", "weeks", "months", "years", "seasons", "time", "career", "spell"})  # "four years at Tarn"
 _UNCERTAIN = frozenset({"not", "n't", "n’t", "never", "no", "only", "will", "would", "may", "might", "could", "can"})
 _PICTURE_NOTES = frozenset({"left", "right", "centre", "center", "above", "below", "pictured", "inset", "l", "r"})
@@ -56,7 +50,7 @@ def picture_notes(tokens: Sequence[Token]) -> Iterator[Token]:
 
 def brackets(tokens: Sequence[Token]) -> Iterator[Token]:
     for held in _brackets(tokens):
-        if all(token.lower_ not in NEGATIONS | _BINDING | _UNCERTAIN for token in held):
+        if all(token.lower_ not in NEGATIONS | BINDING | _UNCERTAIN for token in held):
             yield from held
 
 
@@ -184,10 +178,6 @@ def _verb_of(phrase: Token) -> Token | None:
     return next((one if one.tag_.startswith("VB") else None for one in holders), None)
 
 
-def is_time(token: Token) -> bool:
-    return token.text in DATE_WORDS or _TIME.fullmatch(token.lower_) is not None
-
-
 def _is_complete_before(token: Token) -> bool:
     """ "Won the race in May" may lose its end, but not "lived in Tarn" or "the tallest tower in Tarn"."""
     verb = _verb_of(token) or token.head
@@ -200,10 +190,6 @@ def _is_complete_before(token: Token) -> bool:
     )
     is_state = any(child.dep_ == "acomp" for child in earlier)  # "was legal in Tarn"
     return has_complement and not (is_limited or is_state or _PLACING.match(verb.lower_))
-
-
-def binds(token: Token) -> bool:
-    return token.left_edge.lower_ in _BINDING or token.lower_ in _BINDING
 
 
 def is_plain_fact(verb: Token) -> bool:

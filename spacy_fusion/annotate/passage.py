@@ -7,7 +7,6 @@ from typing import Protocol
 from spacy.language import Language
 
 from spacy_fusion.allennlp import events_among
-from spacy_fusion.annotate.clauses import is_plain_opener
 from spacy_fusion.annotate.events.extract import extract_events
 from spacy_fusion.annotate.grafts import graft
 from spacy_fusion.annotate.parse import Parse
@@ -15,6 +14,7 @@ from spacy_fusion.annotate.poc.finder import ChainFinder, Parsed
 from spacy_fusion.annotate.poc.phrases import Phrase, find_phrases
 from spacy_fusion.annotate.poc.ranker import LinkRanker
 from spacy_fusion.chains import chains_among
+from spacy_fusion.grammar import is_plain_opener
 from spacy_fusion.graph import Event
 from spacy_fusion.jobs import Document
 from spacy_fusion.records import Chain, Sentence

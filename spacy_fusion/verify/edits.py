@@ -8,8 +8,7 @@ from itertools import pairwise
 
 from spacy.tokens import Doc, Token
 
-from spacy_fusion.annotate.clauses import is_plain_opener
-from spacy_fusion.annotate.cuts import SET_OFF, binds, is_time
+from spacy_fusion.grammar import SET_OFF, binds, is_plain_opener, is_time
 from spacy_fusion.verify.alignment import origins
 from spacy_fusion.verify.syntax import is_subject
 from spacy_fusion.vocabulary import DATE_WORDS, HONORIFICS, REPORTING_VERBS
