@@ -40,6 +40,7 @@ data: $(VENV)/installed
 		--output runs/data/cnndm.jsonl --held-out runs/data/cnndm-dev.jsonl
 	$(BIN)/spacy-fusion-train mine $(DATA)/fusion/wikisplit-train.jsonl.gz --tokenised \
 		--output runs/data/wikisplit.jsonl
+	$(BIN)/spacy-fusion-train split runs/data/cnn.jsonl --limit 50000 --output runs/data/split.jsonl
 	$(BIN)/spacy-fusion-train corrupt runs/data/cnndm.jsonl --extra runs/data/cnn.jsonl --extra-rows 30000 \
 		--output runs/data/claims.jsonl
 	$(BIN)/spacy-fusion-train corrupt runs/data/cnndm-dev.jsonl --output runs/data/claims-dev.jsonl

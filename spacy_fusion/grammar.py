@@ -17,6 +17,11 @@ _TIME = re.compile(r"(?:19|20)\d\d|morning|afternoon|evening|night|week|weekend|
 _OF_A_PEOPLE = re.compile(r"\w+(?:an|ish|ese|i)|French|Dutch|Greek|Swiss|Czech|Arab")
 
 
+def beside(token: Token, offset: int) -> Token:
+    """Unlike `nbor`, it stops at the text's first or last token."""
+    return token.doc[min(max(token.i + offset, 0), len(token.doc) - 1)]
+
+
 def binds(token: Token) -> bool:
     return token.left_edge.lower_ in BINDING or token.lower_ in BINDING
 

@@ -1,5 +1,7 @@
 """The check that holds the default fuser to plain cuts and joins."""
 
+import random
+
 import pytest
 
 from spacy_fusion import Summarizer
@@ -9,6 +11,7 @@ from spacy_fusion.models.parser import default_parser
 from spacy_fusion.records import Request
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.alignment import origins
+from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.edits import find_free_edit
 from support import PAIR
 from tiny import ScriptedFuser
@@ -90,3 +93,13 @@ def test_another_fuser_may_reword():
     sources = ["Tarn romped to a win over Avery.", "Tarn went top."]
     summary = Summarizer().fuse(sources, fuser=ScriptedFuser(lambda given: ["Tarn beat Avery and went top."]))
     assert summary.text == "Tarn beat Avery and went top."
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_sources_words_in_any_order_get_a_verdict_and_are_mostly_refused(seed):
+    sources = ["Tarn: Ivo Orr, 47, who rows, won the first race - easily.", "'I won,' he said, waving, and left."]
+    checks, rng = Checks(sources, Loader(has_check_models=False), "cpu"), random.Random(seed)
+    pieces = " ".join(sources).split()
+    rewrites = [" ".join(rng.sample(pieces, rng.randint(1, 12))) for _ in range(40)]
+    faults = [checks.run(rewrite, is_held_to_edits=True).fault for rewrite in rewrites]
+    assert faults.count(None) <= 2

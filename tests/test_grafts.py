@@ -167,3 +167,27 @@ def test_a_name_that_is_also_a_noun_keeps_its_capital():
     joined = grafts("The club wants a new winger.", "Sterling, pictured on Monday, is a target for them.")
     assert joined
     assert all("Sterling" in text for text in joined)
+
+
+def test_a_sentence_that_breaks_off_anywhere_can_be_given():
+    pieces = [
+        "Ivo",
+        "Orr,",
+        "a",
+        "baker,",
+        "who",
+        "rows,",
+        "left",
+        "the",
+        "hall",
+        "as",
+        "the",
+        "bell",
+        "rang,",
+        "although",
+        "it",
+        "rained,",
+        "because",
+    ]
+    for end in range(1, len(pieces) + 1):
+        assert all(text.endswith(".") for text in grafts(" ".join(pieces[:end]), "The hall was cold."))

@@ -8,7 +8,7 @@ from spacy.tokens import Span, Token
 
 from spacy_fusion.annotate import cuts
 from spacy_fusion.annotate.mentions import PRONOUNS, is_someone, is_thing, sure_pronouns_for
-from spacy_fusion.grammar import SET_OFF, binds, is_plain_opener
+from spacy_fusion.grammar import SET_OFF, beside, binds, is_plain_opener
 from spacy_fusion.vocabulary import CONNECTIVE, REPORTING_VERBS
 from spacy_fusion.words import count_words, straighten_quotes
 
@@ -107,14 +107,14 @@ def _side_statement(verb: Token, main: _Statement) -> _Statement | None:
         return None
     own, noun = [token for token in main.tokens if verb == token or verb.is_ancestor(token)], _subject_of(verb)
     opener = own[0]
-    if verb.dep_ == "relcl" and opener == noun and noun.lower_ == "who" and noun.nbor(-1).text in SET_OFF:
+    if verb.dep_ == "relcl" and opener == noun and noun.lower_ == "who" and beside(noun, -1).text in SET_OFF:
         if any(token.text == "," for token in own[:-1]):  # the clause may end there, and the sentence go on
             return None
         return _with_subject(verb, verb.head, own[1:]) if verb.head.tag_ == "NNP" or verb.head == main.noun else None
     if verb.dep_ == "advcl" and verb.head == main.verb and opener.lower_ in _FACTIVE_OPENERS:
         happened = cuts.tells_of_event(main.verb) and noun is not None and noun.left_edge == own[1]
         own = own[1:] if happened else []
-    elif verb not in main.verb.conjuncts or verb.dep_ != "conj" or opener.nbor(-1).lower_ not in ("and", "but"):
+    elif verb not in main.verb.conjuncts or verb.dep_ != "conj" or beside(opener, -1).lower_ not in ("and", "but"):
         return None
     if not own or main.noun is None:
         return None

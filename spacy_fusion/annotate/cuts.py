@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from spacy.tokens import Token
 
-from spacy_fusion.grammar import BINDING, SET_OFF, binds, is_time
+from spacy_fusion.grammar import BINDING, SET_OFF, beside, binds, is_time
 from spacy_fusion.vocabulary import NEGATIONS, REPORTING_VERBS
 
 # A phrase that opens with one of these can go.
@@ -38,7 +38,7 @@ def asides(tokens: Sequence[Token]) -> Iterator[Token]:
 
 def _closes_only_this(aside: Token) -> bool:
     """The comma after an aside stays where it also ends the phrase that holds it."""
-    following = aside.doc[aside.right_edge.i + 2]
+    following = beside(aside.right_edge, 2)
     is_in_subject = any(one.dep_.startswith("nsubj") for one in (aside.head, *aside.head.ancestors))
     goes_on = aside.head.dep_ == "dobj" and following.tag_ in ("IN", "TO")  # "sent Orr, a baker, to prison"
     return is_in_subject or goes_on or following.tag_ in ("VBD", "VBZ", "VBP", "MD")
@@ -98,7 +98,7 @@ def _is_optional(phrase: Token) -> bool:
     if opener.lower_ in _TIME_OPENERS or (opener == phrase and phrase.tag_ == "VBG" and phrase.i < phrase.head.i):
         return tells_of_event(phrase.head)
     is_clause = phrase.dep_ == "advcl" or opener.lower_ != "as"  # "known as" needs what follows
-    return opener.lower_ in _OPTIONAL_OPENERS and is_clause and opener.nbor().lower_ not in ("if", "though", "long")
+    return opener.lower_ in _OPTIONAL_OPENERS and is_clause and beside(opener, 1).lower_ not in ("if", "though", "long")
 
 
 def tails(verb: Token, tokens: Sequence[Token]) -> Iterator[set[Token]]:
@@ -151,7 +151,7 @@ def _tail_start(token: Token) -> int | None:
         is_one_act = token.tag_ == "VBG"  # "stop guests taking off their shoes and sleeping"
         return before.i if before.lower_ in ("and", "but") and not (shares_object or is_one_act) else None
     is_set_off = before.text in SET_OFF and token.dep_ in ("advcl", "prep") and token.head.tag_.startswith("VB")
-    if is_set_off and token.dep_ == "prep" and _ends_aside(before.nbor(-1), token.head):
+    if is_set_off and token.dep_ == "prep" and _ends_aside(beside(before, -1), token.head):
         is_set_off = False  # the comma is the aside's: "sent Orr, a baker, to prison"
     if before.dep_ == "ROOT" and before.tag_ == "VBD":
         return None  # "the story began after ..."

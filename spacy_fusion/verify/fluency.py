@@ -79,8 +79,8 @@ def _lost_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
 def _lost_conjunctions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """A list that loses its end, as in "he rose, dressed.", or two clauses that lose their "so"."""
     for verb in (token for token in rewrite if token.tag_.startswith("VB")):
-        start = verb.left_edge
-        if verb.dep_ == "conj" and start.nbor(-1).text == "," and all(one.i < verb.i for one in verb.conjuncts):
+        follows_comma = rewrite[verb.left_edge.i - 1].text == ","
+        if verb.dep_ == "conj" and follows_comma and all(one.i < verb.i for one in verb.conjuncts):
             is_listed = any(child.dep_ == "cc" for one in (verb, *verb.conjuncts) for child in one.children)
             originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
             if not is_listed and any(one.i > token.i for token in originals for one in token.conjuncts):

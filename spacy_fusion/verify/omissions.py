@@ -38,7 +38,7 @@ def _omissions(noun: Token, original: Token, kept: frozenset[str]) -> Iterator[s
         for clause in (child for child in original.rights if child.dep_ in ("relcl", "acl")):
             lost = stems(*clause.subtree)
             opener = clause.left_edge
-            is_restrictive = opener.nbor(-1).text != "," or opener.lower_ == "that"
+            is_restrictive = opener.doc[opener.i - 1].text != "," or opener.lower_ == "that"
             lost -= stems(original)
             if is_restrictive and lost and (lost.isdisjoint(kept) or (_is_universal(original) and not lost <= kept)):
                 yield f'the rewrite has "{noun.text}" without the clause that says which'
