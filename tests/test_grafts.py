@@ -170,24 +170,7 @@ def test_a_name_that_is_also_a_noun_keeps_its_capital():
 
 
 def test_a_sentence_that_breaks_off_anywhere_can_be_given():
-    pieces = [
-        "Ivo",
-        "Orr,",
-        "a",
-        "baker,",
-        "who",
-        "rows,",
-        "left",
-        "the",
-        "hall",
-        "as",
-        "the",
-        "bell",
-        "rang,",
-        "although",
-        "it",
-        "rained,",
-        "because",
-    ]
+    whole = "Ivo Orr, a baker, who rows, left the hall as the bell rang, although it rained, because"
+    pieces = whole.split()
     for end in range(1, len(pieces) + 1):
         assert all(text.endswith(".") for text in grafts(" ".join(pieces[:end]), "The hall was cold."))
