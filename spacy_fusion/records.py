@@ -197,3 +197,4 @@ class Proposal:
     is_uncased: bool = False  # a word that is in no source has no capital, even if it is a name
     score: float | None = field(default=None, compare=False)  # log-probability for each token, where a fuser gives it
     is_held_to_edits: bool = field(default=False, compare=False)  # the checks allow it only plain cuts and joins
+    min_support: float = field(default=0.0, compare=False)  # the checks ask this much, if it is more than their own

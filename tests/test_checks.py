@@ -183,11 +183,11 @@ def test_the_rules_pass_what_is_like_those_but_true(rules_alone, sources, rewrit
     assert Checks(sources, rules_alone, "cpu").run(rewrite).fault is None
 
 
-def test_a_rewrite_that_is_held_to_edits_needs_more_support():
+def test_a_fuser_can_ask_for_more_support():
     class Unsure(Loader):
         def entailment(self, device):
             return SimpleNamespace(judge=lambda premise, claim: Verdict(0.95, 0.0))
 
     checks = Checks(["The pump failed.", "It leaked oil."], Unsure(), "cpu")
     assert checks.run("The pump failed and leaked oil.").fault is None
-    assert "doubts" in checks.run("The pump failed and leaked oil.", is_held_to_edits=True).fault
+    assert "doubts" in checks.run("The pump failed and leaked oil.", min_support=0.98).fault

@@ -1,4 +1,4 @@
-"""The check that holds the default fuser to plain cuts and joins."""
+"""The check that holds a fuser to plain cuts and joins."""
 
 import random
 
@@ -80,13 +80,16 @@ def test_any_other_edit_is_refused(sources, rewrite, named):
     assert named in fault(sources, rewrite)
 
 
-def test_only_the_models_own_candidates_are_held_to_edits_and_only_if_its_folder_says_so():
+@pytest.mark.parametrize(
+    ("where", "expected"), [("never", [False, False]), ("singles", [True, False]), ("always", [True, True])]
+)
+def test_a_folder_says_where_its_model_is_held_to_edits_and_a_graft_never_is(where, expected):
     shipped = Loader().fuser(Settings())
-    free = Seq2SeqFuser(shipped.model, shipped.tokenizer, shipped.decoding.model_copy(update={"plain_edits": False}))
-    request = Request(tuple(PAIR), None, grafts=("A graft.",))
-    (held,), (unheld,) = (fuser.propose([request], batch_size=1) for fuser in (shipped, free))
-    assert [one.text for one in held if not one.is_held_to_edits and one.defect is None] == ["A graft."]
-    assert not any(one.is_held_to_edits for one in unheld)
+    fuser = Seq2SeqFuser(shipped.model, shipped.tokenizer, shipped.decoding.model_copy(update={"plain_edits": where}))
+    requests = [Request(tuple(sources), None, grafts=("A graft.",)) for sources in (PAIR[:1], PAIR)]
+    for proposals, is_held in zip(fuser.propose(requests, batch_size=2), expected, strict=True):
+        terms = {(one.text == "A graft.", one.is_held_to_edits, one.min_support) for one in proposals if not one.defect}
+        assert terms == {(True, False, 0), (False, is_held, shipped.decoding.min_support)}
 
 
 def test_another_fuser_may_reword():

@@ -143,10 +143,10 @@ def test_a_split_sentence_is_the_target_of_its_halves():
     assert list(split_rows(rows, workers=1)) == [Row("a", halves, whole)]
 
 
-def test_an_ablation_ends_at_the_product_and_starts_with_no_checks():
+def test_an_ablation_reaches_the_product_and_starts_with_no_checks():
     clash = ("The crash killed 12 people.", "The crash killed 15 people.")
     rows = [Row("a", PAIR, FUSED), Row("b", clash, clash[0])]
     scores = ablate(load_fuser("default", "cpu"), rows, Settings(), None, judged=0, seed=0)
     product = make_report(run_system(rows, Settings()), rows, Settings(), seed=0)["scores"]["system"]
-    assert scores["+ plain edits only"] == product
+    assert scores["+ entailment model"] == product
     assert (scores["+ grafts"]["fallback"]["mean"], product["fallback"]["mean"]) == (0, 50)

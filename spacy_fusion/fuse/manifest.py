@@ -29,7 +29,9 @@ class Decoding(BaseModel):
     # Further ways to ask for a group, each a share of the first source and a share of every later one.
     other_shares: tuple[tuple[Share, Share], ...] = ()
     grafts: bool = False  # whether rewrites made from the parse compete with the model's
-    plain_edits: bool = False  # whether the checks allow the model only whole cuts and joins
+    # What the checks ask of the model's own candidates: where they must be whole cuts and joins, and their support.
+    plain_edits: Literal["never", "singles", "always"] = "never"
+    min_support: float = 0.0
     ranking: dict[Signal, float] = {}  # with none, the beams come in their order and the grafts after them
     # Sources that are no longer than this together lose nothing.
     keep_all_words: int = 0

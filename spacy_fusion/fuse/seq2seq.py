@@ -73,14 +73,11 @@ class Seq2SeqFuser:
         return self.decoding.grafts
 
     def propose(self, requests: Sequence[Request], *, batch_size: int) -> list[list[Proposal]]:
-        proposals = []
-        for request, (entries, defective) in zip(requests, self.gather(requests, batch_size=batch_size), strict=True):
-            ranked = (
-                Proposal(entry.text, is_held_to_edits=self.decoding.plain_edits and entry.text not in request.grafts)
-                for entry in self._ranked(entries, request)
-            )
-            proposals.append([*ranked, *defective])
-        return proposals
+        gathered = zip(requests, self.gather(requests, batch_size=batch_size), strict=True)
+        return [
+            [*(self._with_terms(entry.text, request) for entry in self._ranked(entries, request)), *defective]
+            for request, (entries, defective) in gathered
+        ]
 
     def gather(self, requests: Sequence[Request], *, batch_size: int) -> list[tuple[list[Entry], list[Proposal]]]:
         """For each request, the candidates to rank, and what is of no use."""
@@ -107,6 +104,13 @@ class Seq2SeqFuser:
         for at in fitting:  # the parse of a longer run is not to be trusted
             gathered[at][0].extend(map(Entry, requests[at].grafts))
         return gathered
+
+    def _with_terms(self, text: str, request: Request) -> Proposal:
+        if text in request.grafts:
+            return Proposal(text)
+        where = self.decoding.plain_edits
+        is_held = where == "always" or (where == "singles" and len(request.sources) == 1)
+        return Proposal(text, is_held_to_edits=is_held, min_support=self.decoding.min_support)
 
     def _ranked(self, entries: Sequence[Entry], request: Request) -> Iterable[Entry]:
         if len(request.sources) > 1 and self.takes_grafts and self._loses_nothing(request):

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from spacy_fusion.verify.entailment import EntailmentModel
 
 MIN_SUPPORT = 0.9
-# Of the default fuser's own rewrites that scored between the two, about half were wrong. Its grafts were not.
-_MIN_EDIT_SUPPORT = 0.985
 # `complete` may leave out this share of a source's content words, if the model finds that the source still follows.
 _MAX_REWORDED = 0.4
 _ON_THE_PARSE = (
@@ -77,7 +75,9 @@ class Checks:
 
         return find_unrelated(self._sources, similarity) or find_contradiction(self._sources, contradiction)
 
-    def run(self, rewrite: str, *, is_uncased: bool = False, is_held_to_edits: bool = False) -> Finding:
+    def run(
+        self, rewrite: str, *, is_uncased: bool = False, is_held_to_edits: bool = False, min_support: float = 0
+    ) -> Finding:
         if fault := find_fault(rewrite, self._sources, is_uncased=is_uncased):
             return Finding(fault)
         if rewrite == " ".join(self._sources):
@@ -91,7 +91,7 @@ class Checks:
             if fault := check(parsed, self._parsed_sources):
                 return Finding(fault)
         support = self._entailment(" ".join(self._sources), rewrite)
-        if support is not None and support < (_MIN_EDIT_SUPPORT if is_held_to_edits else MIN_SUPPORT):
+        if support is not None and support < max(MIN_SUPPORT, min_support):
             return Finding("the entailment model doubts that the rewrite follows from its sources", support)
         return Finding(None, support)
 

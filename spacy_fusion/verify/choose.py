@@ -56,7 +56,12 @@ def checked(proposals: Iterable[Proposal], checks: Checks | None) -> Iterator[At
 def _examined(proposal: Proposal, checks: Checks | None) -> Finding:
     if proposal.defect is not None or checks is None:
         return Finding(proposal.defect)
-    return checks.run(proposal.text, is_uncased=proposal.is_uncased, is_held_to_edits=proposal.is_held_to_edits)
+    return checks.run(
+        proposal.text,
+        is_uncased=proposal.is_uncased,
+        is_held_to_edits=proposal.is_held_to_edits,
+        min_support=proposal.min_support,
+    )
 
 
 def _cited(text: str, sentences: Sequence[Sentence], support: float | None) -> SummarySentence:

@@ -28,9 +28,9 @@ VARIANTS = {
     "The best beam": Variant({"other_shares": (), "grafts": False, "ranking": {}}, has_choice=False, has_rules=False),
     "+ candidates, ranked": Variant({"grafts": False}, has_rules=False),
     "+ grafts": Variant(has_rules=False),
-    "+ rules": Variant({"plain_edits": False}, has_check_models=False),
-    "+ entailment model": Variant({"plain_edits": False}),
-    "+ plain edits only": Variant(),
+    "+ rules": Variant(has_check_models=False),
+    "+ entailment model": Variant(),
+    "The same, with plain edits only": Variant({"plain_edits": "always"}),
 }
 
 
