@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from spacy.tokens import Doc, Token
 
 from spacy_fusion.numerals import is_number
-from spacy_fusion.verify.syntax import is_copied, is_description, is_verb, stems, subject_of
+from spacy_fusion.verify.syntax import is_copied, is_description, is_verb, same_verbs, same_words, stems, subject_of
 from spacy_fusion.vocabulary import DATE_WORDS
 
 _TIGHT_JOINS = frozenset({"as", "because", "since", "so", "when", "before", "until"})
@@ -36,7 +36,7 @@ def _wrong_subjects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         subject = subject_of(verb)
         if subject is None or not stems(subject):
             continue
-        originals = [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
+        originals = same_verbs(verb, sources)
         if originals and not any(_could_be_subject(subject, verb, original) for original in originals):
             yield f'the rewrite makes "{subject.text}" the subject of "{verb.text}", which its sources do not'
 
@@ -85,7 +85,7 @@ def _new_possessions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
 
 def _changed_prepositions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     for noun in (token for token in rewrite if token.dep_ == "pobj" and stems(token)):
-        originals = [token for source in sources for token in source if token.lower_ == noun.lower_]
+        originals = same_words(noun, sources)
         used = {token.head.lower_ for token in originals}
         alike = _OF_PLACE if noun.head.lower_ in _OF_PLACE else {noun.head.lower_}
         is_changed = originals and all(token.dep_ == "pobj" for token in originals) and used.isdisjoint(alike)
@@ -156,7 +156,7 @@ def _moved_figures(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         verb = _event_of(figure) if is_number(figure.lower_) or figure.text in DATE_WORDS else None
         if verb is None or verb.i > figure.i or not stems(verb) <= known:
             continue  # `_wrong_subjects` sees to what comes before the verb
-        originals = [token for source in sources for token in source if token.lower_ == figure.lower_]
+        originals = same_words(figure, sources)
         if originals and not any(_has_same_owner(figure, verb, original) for original in originals):
             yield f'the rewrite moves "{figure.text}" to "{verb.text}", but it belongs to something else'
 

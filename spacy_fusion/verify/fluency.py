@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from spacy.tokens import Doc
 
-from spacy_fusion.verify.syntax import is_copied, is_subject, is_verb, stems, subject_of
+from spacy_fusion.verify.syntax import is_copied, is_subject, is_verb, same_words, stems, subject_of
 from spacy_fusion.words import STOP_WORDS, words
 
 _FINITE_TAGS = frozenset({"VBD", "VBZ", "VBP", "MD"})
@@ -61,7 +61,7 @@ def _lost_objects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
             continue
         if any(child.dep_ in ("auxpass", "ccomp", "dobj") for child in verb.lefts) or subject_of(verb) is None:
             continue
-        originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+        originals = same_words(verb, sources)
         had_object = originals and all(any(child.dep_ == "dobj" for child in one.rights) for one in originals)
         if had_object and (verb.i + 1 == len(rewrite) or rewrite[verb.i + 1].is_punct):
             yield f'the rewrite breaks off at "{verb.text}"'
@@ -70,7 +70,7 @@ def _lost_objects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
 def _lost_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """A cut just after a subject turns "left before Orr spoke" into "left before Orr"."""
     for noun in (token for token in rewrite if token.dep_ == "pobj" and stems(token)):
-        originals = [token for source in sources for token in source if token.lower_ == noun.lower_]
+        originals = same_words(noun, sources)
         openers = [{one.lower_ for one in token.head.lefts if one.dep_ == "mark"} for token in originals]
         if originals and all(map(is_subject, originals)) and all(noun.head.lower_ in one for one in openers):
             yield f'the rewrite breaks off at "{noun.text}"'
@@ -82,7 +82,7 @@ def _lost_conjunctions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         follows_comma = rewrite[verb.left_edge.i - 1].text == ","
         if verb.dep_ == "conj" and follows_comma and all(one.i < verb.i for one in verb.conjuncts):
             is_listed = any(child.dep_ == "cc" for one in (verb, *verb.conjuncts) for child in one.children)
-            originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+            originals = same_words(verb, sources)
             if not is_listed and any(one.i > token.i for token in originals for one in token.conjuncts):
                 yield f'the rewrite breaks off its list at "{verb.text}"'
     for comma in (token for token in rewrite[1:-1] if token.text == "," and is_subject(token.nbor())):

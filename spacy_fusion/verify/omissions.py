@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
-from spacy_fusion.verify.syntax import is_copied, is_subject, stems
+from spacy_fusion.verify.syntax import is_copied, is_subject, same_words, stems
 
 _ARTICLES = frozenset({"a", "an", "the", "this", "his", "her", "its", "their"})
 _UNIVERSAL = frozenset({"all", "any", "every", "no", "most"})
@@ -20,7 +20,7 @@ def find_omission(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
     kept = stems(*rewrite)
     for noun in (token for token in rewrite if token.tag_ in ("NN", "NNS") and token.dep_ != "compound"):
-        originals = [token for source in sources for token in source if token.lower_ == noun.lower_]
+        originals = same_words(noun, sources)
         faults = [next(_omissions(noun, original, kept), None) for original in originals]
         if faults and all(faults):
             return faults[0]
@@ -54,7 +54,7 @@ def _omissions(noun: Token, original: Token, kept: frozenset[str]) -> Iterator[s
         for other in original.conjuncts:
             if stems(other) and stems(other).isdisjoint(kept):
                 yield f'the rewrite has "{noun.text}" as a subject without "{other.text}"'
-    is_bare = noun.left_edge.tag_ not in ("DT", "PRP$", "CD") and all(one.dep_ != "poss" for one in noun.lefts)
+    is_bare = noun.left_edge.tag_ not in ("DT", "PRP$", "CD") and not _is_owned(noun)
     needs_one = noun.tag_ == "NN" and noun.dep_ in ("nsubj", "nsubjpass", "dobj", "pobj")
     if needs_one and is_bare and determiners & _ARTICLES and not _follows_as_before(noun, original):
         yield f'the rewrite has "{noun.text}" without its article'
@@ -77,7 +77,7 @@ def _follows_as_before(noun: Token, original: Token) -> bool:
 
 def _is_ranked(noun: Token) -> bool:
     before = noun.doc[noun.left_edge.i : noun.i]
-    is_definite = any(child.lower_ == "the" or child.dep_ == "poss" for child in noun.lefts)
+    is_definite = _is_owned(noun) or any(child.lower_ == "the" for child in noun.lefts)
     return is_definite and any(word.tag_ in ("JJS", "RBS") or word.lower_ in _RANKS for word in before)
 
 
@@ -95,7 +95,7 @@ def _bounds_of_rank(noun: Token) -> Iterator[Token]:
 def _promoted_clauses(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """ "Many farmers who sold up regret it" does not say that many farmers sold up."""
     for verb in (token for token in rewrite if token.dep_ == "ROOT" and stems(token)):
-        originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+        originals = same_words(verb, sources)
         nouns = [one.head for one in originals if one.dep_ in ("relcl", "acl") and one.left_edge.i == one.head.i + 1]
         quantifiers = {noun.left_edge.lower_ for noun in nouns} & _QUANTIFIERS
         subjects = (child for child in verb.lefts if is_subject(child))

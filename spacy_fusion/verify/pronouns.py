@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
-from spacy_fusion.verify.syntax import is_subject, is_verb, stems, subject_of
+from spacy_fusion.verify.syntax import is_subject, is_verb, same_verbs, same_words, stems, subject_of
 
 _PERSONAL = frozenset({"he", "she", "him", "her", "his"})
 _SPEAKERS = frozenset({"i", "we", "you"})
@@ -39,7 +39,7 @@ def _wrong_names(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """Another source's name cannot replace "I" or a pronoun that its own sentence explains, nor a person "it"."""
     for verb in filter(is_verb, rewrite):
         subject = subject_of(verb)
-        originals = [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
+        originals = same_verbs(verb, sources)
         if subject is None or not stems(subject) or not originals:
             continue
         if all(_is_another(subject_of(original), subject) for original in originals):
@@ -60,7 +60,7 @@ def _wrong_pronouns(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         pronoun = subject_of(verb)
         if pronoun is None or pronoun.tag_ != "PRP":
             continue
-        originals = [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
+        originals = same_verbs(verb, sources)
         doers = list(map(subject_of, originals))
         if doers and all(doer is not None and not _may_stand_for(pronoun, doer) for doer in doers):
             yield f'the rewrite makes "{pronoun.text}" the subject of "{verb.text}", which its sources do not'
@@ -80,7 +80,7 @@ def _lost_referents(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """A cut can leave "the judge freed him" with nobody for "him" to be, or with the wrong person."""
     kept = stems(*rewrite)
     for pronoun in (token for token in rewrite if token.lower_ in _PERSONAL):
-        originals = [token for source in sources for token in source if token.lower_ == pronoun.lower_]
+        originals = same_words(pronoun, sources)
         originals = [token for token in originals if stems(token.head) == stems(pronoun.head)]
         meant = [stems(*_named_subjects_before(original)) for original in originals]
         if meant and all(names and names.isdisjoint(kept) for names in meant):

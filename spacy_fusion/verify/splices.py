@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
-from spacy_fusion.verify.syntax import is_copied, is_description, is_subject, is_verb, stems, subject_of
+from spacy_fusion.verify.syntax import (
+    is_copied,
+    is_description,
+    is_subject,
+    is_verb,
+    same_words,
+    stems,
+    subject_of,
+)
 from spacy_fusion.vocabulary import REPORTING_VERBS
 
 _PRONOUNS = frozenset({"he", "she", "it", "they", "his", "her", "its", "their"})
@@ -125,7 +133,7 @@ def _is_named_by(name: Token, earlier: Sequence[Doc], pronoun: Token) -> bool:
 def _moved_participles(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """ ", forcing him out" tells what its own clause led to, and no other."""
     for verb in (token for token in rewrite if _is_closing_participle(token) and stems(token.head)):
-        originals = [token for source in sources for token in source if token.lower_ == verb.lower_]
+        originals = same_words(verb, sources)
         is_moved = (_is_closing_participle(one) and not stems(verb.head) <= stems(*one.doc) for one in originals)
         if originals and all(is_moved):
             yield f'the rewrite ties "{verb.text}" to "{verb.head.text}", which no source does'

@@ -1,6 +1,8 @@
 """What the checks on a parse ask of a token."""
 
-from spacy.tokens import Token
+from collections.abc import Sequence
+
+from spacy.tokens import Doc, Token
 
 from spacy_fusion.words import content_stems
 
@@ -19,6 +21,16 @@ def is_subject(token: Token) -> bool:
 def is_verb(token: Token) -> bool:
     """One with a meaning of its own, unlike "is" and "has"."""
     return token.tag_.startswith("VB") and token.dep_ != "amod" and bool(stems(token))
+
+
+def same_words(word: Token, sources: Sequence[Doc]) -> list[Token]:
+    """Wherever the sources have it, but for case."""
+    return [token for source in sources for token in source if token.lower_ == word.lower_]
+
+
+def same_verbs(verb: Token, sources: Sequence[Doc]) -> list[Token]:
+    """Wherever the sources have it as a verb, in any form."""
+    return [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
 
 
 def is_description(noun: Token) -> bool:

@@ -1,14 +1,14 @@
 """Keeping the rows whose target the product itself could have given."""
 
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from spacy_fusion.errors import InputError
 from spacy_fusion.files import replacing_file
-from spacy_fusion.loader import Loader
 from spacy_fusion.verify.checks import Checks
 from spacy_fusion.words import content_stems
+from spacy_fusion_train.data.chains import shared_loader
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.evaluate.metrics import sources_drawn_on
 from spacy_fusion_train.parallel import parallel_map
@@ -31,10 +31,4 @@ def _if_sound(row: Row, max_novel_words: int) -> Row | None:
     novel = content_stems(row.target) - content_stems(" ".join(row.sources))
     if len(novel) > max_novel_words or sources_drawn_on(row.target, row.sources) < len(row.sources):
         return None
-    return row if Checks(row.sources, _loader(), "cpu").run(row.target).fault is None else None
-
-
-@cache
-def _loader() -> Loader:
-    """One for each worker process."""
-    return Loader()
+    return row if Checks(row.sources, shared_loader(), "cpu").run(row.target).fault is None else None

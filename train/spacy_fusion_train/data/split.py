@@ -2,16 +2,14 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import combinations, product
 
-from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_fusion.annotate.clauses import Clause, side_statements, trimmings
-from spacy_fusion.loader import Loader
 from spacy_fusion.vocabulary import DATE_WORDS
 from spacy_fusion.words import content_stems, exclusive_stems, words
+from spacy_fusion_train.data.chains import shared_loader
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.parallel import parallel_map
 
@@ -29,7 +27,7 @@ def split_rows(rows: Iterable[Row], *, workers: int | None = None) -> Iterator[R
 
 def _split_row(row: Row) -> Row | None:
     sentence = row.sources[0]
-    options = [halves for halves in _splits(_parser()(sentence)) if _is_joined_by(sentence, halves)]
+    options = [halves for halves in _splits(shared_loader().parser()(sentence)) if _is_joined_by(sentence, halves)]
     if not options:
         return None
     halves = random.Random(sentence).choice(options)
@@ -67,9 +65,3 @@ def _is_joined_by(target: str, halves: Halves, *, is_whole: bool = True) -> bool
 
 def _closed(clause: Clause) -> str:
     return clause.text if clause.text.endswith(".") else f"{clause.text}."
-
-
-@cache
-def _parser() -> Language:
-    """One for each worker process."""
-    return Loader().parser()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 import torch
 from tqdm import tqdm
@@ -17,7 +17,7 @@ from spacy_fusion.loader import Loader, check_names
 from spacy_fusion.records import Summary
 from spacy_fusion.settings import Settings
 from spacy_fusion.words import count_words
-from spacy_fusion_train.data.chains import job_of
+from spacy_fusion_train.data.chains import job_of, shared_loader
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.evaluate.metrics import (
     Judge,
@@ -132,9 +132,4 @@ def _start_worker(threads: int) -> None:
 
 
 def _run_in_worker(settings: Settings, jobs: Sequence[Job]) -> list[Summary]:
-    return Engine(settings, _worker_loader()).run(jobs)
-
-
-@cache
-def _worker_loader() -> Loader:
-    return Loader()
+    return Engine(settings, shared_loader()).run(jobs)

@@ -1,7 +1,7 @@
 """Training a selector further, on what a fuser makes of its best candidates."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 from spacy_fusion.engine import Engine
 from spacy_fusion.errors import OptionError, describe
 from spacy_fusion.jobs import Document, FusionJob
-from spacy_fusion.loader import Loader
 from spacy_fusion.passages import read_document
 from spacy_fusion.records import Candidate
 from spacy_fusion.select.draft import PREFERRED_REWRITE_WORDS
@@ -19,6 +18,7 @@ from spacy_fusion.select.features import PAIR_FEATURES, pair_features, sentence_
 from spacy_fusion.select.registry import load_selector
 from spacy_fusion.select.trained import TrainedSelector
 from spacy_fusion.settings import Settings
+from spacy_fusion_train.data.chains import shared_loader
 from spacy_fusion_train.data.records import Article
 from spacy_fusion_train.fit.recipe import Recipe
 from spacy_fusion_train.fit.selector import Ranked, SelectorTask, terms_of, value_of
@@ -53,14 +53,14 @@ def rewrites_task(recipe: Recipe, data_folder: Path) -> SelectorTask:
 @torch.inference_mode()
 def rank_rewrites(article: Article, settings: Settings, count: int) -> Ranked | None:
     """A pair that does not fuse is left out, as a summary leaves it out."""
-    sentences = read_document(Document("0", article.text), _loader()).sentences
+    sentences = read_document(Document("0", article.text), shared_loader()).sentences
     if not sentences or not article.summary:
         return None
-    best = _best(_loader().selector(settings).rank(sentences, expected=3, pairs=True), count)
+    best = _best(shared_loader().selector(settings).rank(sentences, expected=3, pairs=True), count)
     jobs = [FusionJob(str(at), tuple(one.text for one in candidate.sentences)) for at, candidate in enumerate(best)]
     references = list(map(terms_of, article.summary))
     members, rows, values = [], [], []
-    for candidate, result in zip(best, Engine(settings, _loader()).run(jobs), strict=True):
+    for candidate, result in zip(best, Engine(settings, shared_loader()).run(jobs), strict=True):
         first, last = (sentences.index(candidate.sentences[at]) for at in (0, -1))
         if first == last or result.sentences[0].method == "fused":
             members.append((first, last))
@@ -79,9 +79,3 @@ def _best(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     ranked = sorted(candidates, key=lambda candidate: -candidate.score)
     pairs = [one for one in ranked if len(one.sentences) > 1][: count // 3]
     return [*pairs, *[one for one in ranked if len(one.sentences) == 1][: count - len(pairs)]]
-
-
-@cache
-def _loader() -> Loader:
-    """One for each worker process."""
-    return Loader()
