@@ -28,7 +28,7 @@ def fit(
         list[str] | None, Option("--set", help="Change a setting, as in training.batch_size=8. Repeatable.")
     ] = None,
 ) -> None:
-    """Train a fuser, a selector, a checker or the link ranker. Repeat the command to resume it."""
+    """Train a fuser, selector, checker, entailment model or link ranker. Repeat the command to resume it."""
     from spacy_fusion_train.fit.recipe import load_recipe, overlaid, swept
 
     # Either flag replaces the recipe's own bounds.

@@ -77,7 +77,7 @@ class Training(_Table):
 
 
 class Recipe(_Table):
-    task: Literal["fuser", "selector", "links", "checker"]
+    task: Literal["fuser", "selector", "links", "checker", "entailment"]
     seed: NonNegativeInt = 13
     # Where the data came from and on what terms; copied to the model's card.
     data_credit: str = ""

@@ -14,6 +14,7 @@ from spacy_fusion_train.fit.card import examples_seen, write_card
 from spacy_fusion_train.fit.checker import CheckerTask
 from spacy_fusion_train.fit.checkpoint import Checkpoint, Progress
 from spacy_fusion_train.fit.cross_encoder import CrossEncoderTask
+from spacy_fusion_train.fit.entailment import EntailmentTask
 from spacy_fusion_train.fit.links import LinksTask
 from spacy_fusion_train.fit.loop import make_accelerator, train
 from spacy_fusion_train.fit.pretrained import base_folder
@@ -71,6 +72,8 @@ def _make_task(recipe: Recipe, data_folder: Path) -> Task[Any]:
         return SelectorTask(recipe, data_folder, rank_article)
     if recipe.task == "checker":
         return CheckerTask(recipe, data_folder)
+    if recipe.task == "entailment":
+        return EntailmentTask(recipe, data_folder)
     if recipe.task == "links":
         return LinksTask(recipe, data_folder)
     if recipe.model.family == "seq2seq":
