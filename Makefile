@@ -7,6 +7,7 @@ PROFILE ?= cpu
 # Options for the tables, such as --sample 1000 or --device cuda.
 TABLE ?=
 FIT := $(BIN)/spacy-fusion-train fit --profile $(PROFILE)
+LABEL := $(BIN)/spacy-fusion-train label --fuser runs/fuser
 
 .PHONY: run test lint setup data weights table1 table2
 
@@ -52,6 +53,12 @@ weights: data
 	$(FIT) fuser --data runs/data --output runs/fuser
 	$(BIN)/spacy-fusion-train fit-ranking runs/data/cnndm-dev.jsonl --fuser runs/fuser
 	$(FIT) links --data runs/data --output runs/links
+	$(LABEL) runs/data/cnn.jsonl --sample 700 --output runs/data/verdicts-cnn.jsonl
+	$(LABEL) runs/data/cnndm.jsonl --sample 450 --output runs/data/verdicts-cnndm.jsonl
+	$(LABEL) runs/data/cnn.jsonl --sources 1 --sample 200 --output runs/data/verdicts-singles.jsonl
+	$(LABEL) runs/data/wikisplit.jsonl --sample 80 --output runs/data/verdicts-wikisplit.jsonl
+	$(LABEL) runs/data/cnn-dev.jsonl --sample 60 --output runs/data/verdicts-dev.jsonl
+	$(FIT) entailment --data runs/data --output runs/entailment
 
 table1: data
 ifeq ($(PROFILE),cpu)

@@ -6,7 +6,7 @@ import pytest
 
 from spacy_fusion import Summarizer
 from spacy_fusion.loader import Loader
-from spacy_fusion.verify.checks import MIN_SUPPORT, Checks
+from spacy_fusion.verify.checks import MIN_SUPPORT, SURE_SUPPORT, Checks
 from spacy_fusion.verify.entailment import Verdict
 from support import PAIR
 from tiny import ScriptedFuser
@@ -153,6 +153,16 @@ def test_complete_refuses_what_concise_accepts(models):
         (["Orr is the oldest pilot in the county."], "Orr is the oldest pilot.", "ranks"),
         (["Many farmers who left the valley regret it."], "Many farmers left the valley.", "only says who"),
         (["Most of the farms that lie by the river grow rice."], "Most of the farms grow rice.", "says which"),
+        (["Most of the farms that flood grow rice."], "Most of the farms grow rice.", "says which"),
+        (["Orr slams the door.", "Ada Orr also breaks a cup."], "Ada Orr slams the door.", "someone else"),
+        (["Ivo Orr, Ada Lind and Teo Brandt built the pier."], "Ivo Orr and Ada Lind built the pier.", '"Brandt"'),
+        (["Ivo Orr, 64, was accused of theft."], "Ivo Orr, 64, accused of theft.", "the rewrite"),
+        (["But the Tarn East MP has refused to pay."], "Tarn East MP has refused to pay.", "article"),
+        (
+            ["The doors opened early.", "'The train was safe throughout."],
+            "The doors opened early and the train was safe throughout.",
+            "quotation",
+        ),
         (["The best player, not counting Orr, scored twice."], "The best player scored twice.", "not counting"),
         (["My doubts are rooted in the survey."], "Doubts are rooted in the survey.", "owner"),
         (["Orr told a local paper about the fire."], "Orr told local paper about the fire.", "article"),
@@ -183,11 +193,32 @@ def test_the_rules_pass_what_is_like_those_but_true(rules_alone, sources, rewrit
     assert Checks(sources, rules_alone, "cpu").run(rewrite).fault is None
 
 
-def test_a_fuser_can_ask_for_more_support():
-    class Unsure(Loader):
-        def entailment(self, device):
-            return SimpleNamespace(judge=lambda premise, claim: Verdict(0.95, 0.0))
+def giving(support):
+    model = SimpleNamespace(judge=lambda premise, claim: Verdict(support, 0.0))
+    return SimpleNamespace(parser=Loader().parser, entailment=lambda device: model)
 
-    checks = Checks(["The pump failed.", "It leaked oil."], Unsure(), "cpu")
+
+def test_only_a_sure_model_clears_a_clause_of_two_sources():
+    sources, rewrite = ["Orr sold the old boat to a baker.", "Orr sold it in May."], "Orr sold the old boat in May."
+    assert Checks(sources, giving(SURE_SUPPORT), "cpu").run(rewrite).fault is None
+    assert "the rewrite" in Checks(sources, giving(SURE_SUPPORT - 0.001), "cpu").run(rewrite).fault
+
+
+def test_the_shipped_model_tells_a_true_splice_from_a_false_one(models):
+    sources = ["Tarn beat Avery in the final on Sunday.", "Avery had signed a new keeper on Friday."]
+    true, false = (
+        models.entailment("cpu").judge(" ".join(sources), f"Tarn beat Avery on {day}.") for day in ("Sunday", "Friday")
+    )
+    assert false.entailment < MIN_SUPPORT < true.entailment
+
+
+@pytest.mark.parametrize("other", ["Orr sold the nets in May.", "Lind sold the boat in May."])
+def test_no_support_clears_a_blend_of_two_events(other):
+    checks = Checks(["Orr sold the old boat to a baker.", other], giving(1.0), "cpu")
+    assert "two events" in checks.run("Orr sold the old boat to a baker in May.").fault
+
+
+def test_a_fuser_can_ask_for_more_support():
+    checks = Checks(["The pump failed.", "It leaked oil."], giving(0.95), "cpu")
     assert checks.run("The pump failed and leaked oil.").fault is None
     assert "doubts" in checks.run("The pump failed and leaked oil.", min_support=0.98).fault

@@ -142,6 +142,9 @@ def test_sources_that_tell_different_things_have_no_overlay():
     [
         ["A local baker was arrested on Monday.", "Ivo Orr had fought with a guest."],
         ["His son was bitten by a snake.", "His son lives in Tarn now."],
+        ["The Frenchman hurt his knee in May.", "Ivo Orr has missed most of the season."],
+        ["The club paid a fortune for Orr.", "Ivo Orr has played in four finals."],
+        ["It also has a port for a phone.", "Tarnbox uses a dynamo."],
         ["Close the valve before you start.", "The tank holds forty litres."],
         ["Orr won the prize in 2012.", "[3] He died in 2014."],
     ],
@@ -161,6 +164,12 @@ def test_no_join_is_made_that_would_mislead(sources):
 def test_no_cut_takes_the_point_of_a_sentence(source, kept):
     assert all(kept in text for text in grafts(source))
     assert grafts(source)
+
+
+def test_no_cut_falls_inside_a_word():
+    texts = grafts("The photos were found by historians Ivo and Ada Lind, who have co-authored a book about them.")
+    assert texts
+    assert not [text for text in texts if " -" in text]
 
 
 def test_a_name_that_is_also_a_noun_keeps_its_capital():

@@ -176,7 +176,9 @@ def _is_balanced(text: str) -> bool:
 
 
 def _is_well_cut(text: str, whole: str) -> bool:
-    """A cut must not fall between a pair of marks."""
+    """A cut must not fall between a pair of marks, or inside a word such as "co-wrote"."""
+    if any(found not in whole for found in re.findall(r" -\w+|\w+-(?= |$)", text)):
+        return False
     opened, closed = (len(re.findall(mark, straighten_quotes(text))) for mark in (r"(?<!\S)'\w", r"\S'(?!\w)"))
     dashes, all_dashes = (len(_DASH.findall(one)) for one in (text, whole))
     return _is_balanced(text) and opened <= closed and (dashes % 2 == 0 or all_dashes % 2 == 1)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise, product, starmap
+from itertools import combinations, pairwise, product, starmap, takewhile
 
 from spacy_fusion.annotate.clauses import Clause, Subject, side_statements, trimmings
 from spacy_fusion.annotate.poc.finder import Parsed
@@ -84,8 +84,11 @@ def _reads_as_two_people(first: Clause, later: Clause) -> bool:
         return False
     if later.subject.head == first.subject.head and not later.subject.pronoun:
         return later.subject.head in later.people
-    is_unnamed = not _PERSONAL.isdisjoint(words(first.subject.text if first.people else first.text))
-    is_described = not first.subject.name and first.subject.head in first.people
+    if len(later.subject.name) > 1 and later.subject.name[-1] in first.people:
+        return True
+    opening = takewhile(lambda word: word not in first.people, cased_words(first.text))
+    is_unnamed = bool(first.subject.pronoun) or not _PERSONAL.isdisjoint(map(str.lower, opening))
+    is_described = not first.subject.name and (first.subject.head in first.people or first.subject.head.endswith("man"))
     has_name = bool(later.subject.name) or any(person[0].isupper() for person in later.people - first.people)
     return has_name and (is_unnamed or is_described)
 

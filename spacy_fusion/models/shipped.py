@@ -12,6 +12,7 @@ FUSER_MANIFEST = "fuser.json"
 DEFAULT_FUSER = _WEIGHTS / "fuser"
 SHIPPED_FUSERS = {"default": DEFAULT_FUSER} | {name: _WEIGHTS / name for name in ("trans-linking", "event-graph")}
 DEFAULT_SELECTOR = _WEIGHTS / "selector"
+ENTAILMENT_MODEL = _WEIGHTS / "entailment"
 LINK_RANKER = _WEIGHTS / "links"
 PREFIX_CHECKER = _WEIGHTS / "factcc-prefix"
 

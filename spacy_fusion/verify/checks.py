@@ -17,7 +17,7 @@ from spacy_fusion.verify.pronouns import find_misplaced_pronoun
 from spacy_fusion.verify.relation import find_contradiction, find_unrelated
 from spacy_fusion.verify.rules import find_fault
 from spacy_fusion.verify.scope import find_changed_scope
-from spacy_fusion.verify.splices import find_splice
+from spacy_fusion.verify.splices import find_mixing, find_splice
 from spacy_fusion.words import cased_words, content_stems, stem, straighten_quotes, words
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from spacy_fusion.verify.entailment import EntailmentModel
 
 MIN_SUPPORT = 0.9
+# Only this much support clears a rewrite that mixes its sources inside a clause.
+SURE_SUPPORT = 0.997
 # `complete` may leave out this share of a source's content words, if the model finds that the source still follows.
 _MAX_REWORDED = 0.4
 _ON_THE_PARSE = (
@@ -91,6 +93,8 @@ class Checks:
             if fault := check(parsed, self._parsed_sources):
                 return Finding(fault)
         support = self._entailment(" ".join(self._sources), rewrite)
+        if (support or 0) < SURE_SUPPORT and (doubt := find_mixing(parsed, self._parsed_sources)):
+            return Finding(doubt, support)
         if support is not None and support < max(MIN_SUPPORT, min_support):
             return Finding("the entailment model doubts that the rewrite follows from its sources", support)
         return Finding(None, support)

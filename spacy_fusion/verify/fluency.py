@@ -15,7 +15,15 @@ _NEEDS_MORE = frozenset({"a", "an", "the", "and", "or", "but", "because", "than"
 
 def find_disfluency(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_repetitions, _fragments, _lost_objects, _lost_verbs, _lost_conjunctions, _mismatched_verbs)
+    rules = (
+        _repetitions,
+        _fragments,
+        _lost_objects,
+        _lost_verbs,
+        _lost_passives,
+        _lost_conjunctions,
+        _mismatched_verbs,
+    )
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -74,6 +82,15 @@ def _lost_verbs(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
         openers = [{one.lower_ for one in token.head.lefts if one.dep_ == "mark"} for token in originals]
         if originals and all(map(is_subject, originals)) and all(noun.head.lower_ in one for one in openers):
             yield f'the rewrite breaks off at "{noun.text}"'
+
+
+def _lost_passives(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """The headline "Orr accused of theft" is no sentence, though the parser reads it as one."""
+    for verb in (token for token in rewrite if token.dep_ == "ROOT" and is_verb(token)):
+        originals = same_words(verb, sources)
+        was_passive = originals and all(any(child.dep_ == "auxpass" for child in one.lefts) for one in originals)
+        if was_passive and not any(child.dep_.startswith("aux") or child.dep_ == "dobj" for child in verb.children):
+            yield f'the rewrite has "{verb.text}" without its auxiliary'
 
 
 def _lost_conjunctions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:

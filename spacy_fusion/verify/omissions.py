@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
+from spacy_fusion.grammar import beside
 from spacy_fusion.verify.syntax import is_copied, is_subject, same_words, stems
 
 _ARTICLES = frozenset({"a", "an", "the", "this", "his", "her", "its", "their"})
@@ -24,7 +25,7 @@ def find_omission(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
         faults = [next(_omissions(noun, original, kept), None) for original in originals]
         if faults and all(faults):
             return faults[0]
-    rules = (_promoted_clauses, _lost_exceptions, _bare_titles)
+    rules = (_promoted_clauses, _lost_exceptions, _lost_partners, _bare_titles)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -42,6 +43,9 @@ def _omissions(noun: Token, original: Token, kept: frozenset[str]) -> Iterator[s
             lost -= stems(original)
             if is_restrictive and lost and (lost.isdisjoint(kept) or (_is_universal(original) and not lost <= kept)):
                 yield f'the rewrite has "{noun.text}" without the clause that says which'
+    # The parser may miss the clause: in "most farms that flood grow rice" it takes "flood" for a noun.
+    if _is_universal(original) and _is_narrowed(original) and stems(beside(original, 2)) - kept:
+        yield f'the rewrite has "{noun.text}" without the clause that says which'
     if _is_ranked(noun) and _is_ranked(original):
         # "The oldest mill in Tarn" is not "the oldest mill".
         for word in _bounds_of_rank(original):
@@ -64,6 +68,10 @@ def _is_universal(noun: Token) -> bool:
     whole = noun.head.head if noun.head.lower_ == "of" else noun  # "most of the farms"
     is_quantified = not _UNIVERSAL.isdisjoint(token.lower_ for token in (whole, *whole.lefts))
     return is_quantified or noun.lower_ in _EVERYONE
+
+
+def _is_narrowed(noun: Token) -> bool:
+    return beside(noun, 1).lower_ in ("that", "which", "who")
 
 
 def _is_owned(noun: Token) -> bool:
@@ -110,9 +118,19 @@ def _lost_exceptions(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
             yield f'the rewrite has "{noun}" without the "{exception}" that limits it'
 
 
+def _lost_partners(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """What named people did together, some of them may not have done alone."""
+    for name in (token for token in rewrite if token.tag_ == "NNP" and is_subject(token)):
+        for original in filter(is_subject, same_words(name, sources)):
+            lost = [other for other in original.conjuncts if stems(other) - stems(*rewrite)]
+            if lost and stems(name.head) and stems(original.head) == stems(name.head):
+                yield f'the rewrite has "{name.text}" as a subject without "{lost[0].text}"'
+
+
 def _bare_titles(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """ "The King of Tarn" needs its article, as common nouns do."""
-    for noun in (token for token in rewrite if token.tag_ == "NNP" and is_subject(token) and token.left_edge == token):
-        originals = [token for source in sources for token in source if token.text == noun.text]
-        if originals and all(token.i and token.nbor(-1).lower_ == "the" for token in originals):
+    for noun in (token for token in rewrite if token.tag_ == "NNP" and is_subject(token)):
+        phrase = rewrite[noun.left_edge.i : noun.i + 1].text
+        before = [word for source in sources for word in re.findall(rf"(\S*) ?\b{re.escape(phrase)}\b", source.text)]
+        if before and all(word.lower() == "the" for word in before):
             yield f'the rewrite has "{noun.text}" without its article'

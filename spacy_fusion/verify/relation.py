@@ -12,7 +12,7 @@ _POINTING_BACK = re.compile(
 )
 # A cosine. It is low because a group that is wrongly held unrelated gets no second try.
 _MIN_SIMILARITY = 0.1
-_MIN_CONTRADICTION = 0.9
+_MIN_CONTRADICTION = 0.5
 _MOSTLY = 0.5
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from spacy.tokens import Doc, Token
 
@@ -10,6 +11,7 @@ from spacy_fusion.verify.syntax import (
     is_description,
     is_subject,
     is_verb,
+    same_verbs,
     same_words,
     stems,
     subject_of,
@@ -23,7 +25,13 @@ _LOOSE_JOINS = frozenset({"after", "while", "although", "though"})
 
 def find_splice(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
     """Why `rewrite` must be refused, or None."""
-    rules = (_new_ties, _mixed_clauses, _unsure_names, _moved_participles, _run_ons)
+    rules = (_new_ties, _blended_events, _unsure_names, _unquoted_speech, _moved_participles, _run_ons)
+    return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
+
+
+def find_mixing(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
+    """A reason to doubt `rewrite`, or None. About half of the rewrites that have one are true."""
+    rules = (_mixed_clauses, _later_first_names)
     return next((fault for rule in rules for fault in rule(rewrite, sources)), None)
 
 
@@ -79,6 +87,25 @@ def _is_loosely_joined(token: Token) -> bool:
 
 def _mixed_clauses(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """A model that changes source at a shared word writes a fluent clause, which is often false."""
+    for head in _mixed_heads(rewrite, sources):
+        yield f'the rewrite mixes its sources in the words around "{head.text}"'
+
+
+def _blended_events(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A verb with another subject or object is another event. The entailment model takes it for the same."""
+    for head in _mixed_heads(rewrite, sources):
+        for first, second in combinations(same_verbs(head, sources), 2):
+            roles = zip(_participants(first), _participants(second), strict=True)
+            if any(one and other and one.isdisjoint(other) for one, other in roles):
+                yield f'the rewrite mixes its sources, which tell of two events with "{head.text}"'
+
+
+def _participants(verb: Token) -> list[frozenset[str]]:
+    objects = [child for child in verb.rights if child.dep_ == "dobj"]
+    return [stems(*filter(is_subject, verb.lefts)), stems(*objects)]
+
+
+def _mixed_heads(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[Token]:
     vocabularies = [stems(*source) for source in sources]
     parts: dict[Token, list[Token]] = defaultdict(list)
     for word in rewrite:
@@ -86,13 +113,25 @@ def _mixed_clauses(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
             parts[next(filter(_heads_part, (word, *word.ancestors)))].append(word)
     for head, part in parts.items():
         if not any(stems(*part) <= own for own in vocabularies):
-            yield f'the rewrite mixes its sources in the words around "{head.text}"'
+            yield head
 
 
 def _fills_out_name(word: Token) -> bool:
     return word.dep_ in ("compound", "amod", "nmod") and any(
         holder.tag_ == "NNP" and holder.dep_ != "compound" for holder in (word.head, word.head.head)
     )
+
+
+def _later_first_names(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """Writers give the full name first, so "Ada Orr" after a bare "Orr" may be someone else."""
+    for verb in filter(is_verb, rewrite):
+        name = subject_of(verb)
+        if name is None or name.tag_ != "NNP" or name.i == 0 or name.nbor(-1).dep_ != "compound":
+            continue
+        full_name = rewrite[name.i - 1 : name.i + 1].text
+        named_at = next((at for at, source in enumerate(sources) if full_name in source.text), 0)
+        if same_verbs(verb, sources[:named_at]) and not same_verbs(verb, sources[named_at:]):
+            yield f'the rewrite makes "{full_name}" the subject of "{verb.text}", which may be someone else'
 
 
 def _heads_part(token: Token) -> bool:
@@ -128,6 +167,16 @@ def _is_named_by(name: Token, earlier: Sequence[Doc], pronoun: Token) -> bool:
     subjects = [token for source in earlier for token in source if is_subject(token)]
     named = [*subjects, *(child for subject in subjects for child in subject.children), *pronoun.doc[: pronoun.i]]
     return stems(name) <= stems(*named)
+
+
+def _unquoted_speech(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
+    """A sentence from the middle of a long quotation names no speaker, but is still only someone's word."""
+    if any(token.lower_ in REPORTING_VERBS or (token.is_quote and token.tag_ != "POS") for token in rewrite):
+        return
+    for source in (source for source in sources if source[0].is_quote):
+        own = stems(*source) - stems(*(token for other in sources if other is not source for token in other))
+        if not any(token.is_quote for token in source[1:-2]) and len(own & stems(*rewrite)) > 1:
+            yield "the rewrite takes words out of their quotation"
 
 
 def _moved_participles(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
