@@ -163,6 +163,11 @@ def test_complete_refuses_what_concise_accepts(models):
             "The doors opened early and the train was safe throughout.",
             "quotation",
         ),
+        (
+            ["Ivo Orr was sacked.", "Ada Lind has faced threats since she sacked Orr, and has had guards at home."],
+            "Ivo Orr has had guards at home.",
+            '"Orr" the subject',
+        ),
         (["The best player, not counting Orr, scored twice."], "The best player scored twice.", "not counting"),
         (["My doubts are rooted in the survey."], "Doubts are rooted in the survey.", "owner"),
         (["Orr told a local paper about the fire."], "Orr told local paper about the fire.", "article"),

@@ -8,7 +8,7 @@ from spacy_fusion import Summarizer
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.loader import Loader
 from spacy_fusion.models.parser import default_parser
-from spacy_fusion.records import Request
+from spacy_fusion.records import Proposal, Request
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.alignment import origins
 from spacy_fusion.verify.checks import Checks
@@ -88,8 +88,17 @@ def test_a_folder_says_where_its_model_is_held_to_edits_and_a_graft_never_is(whe
     fuser = Seq2SeqFuser(shipped.model, shipped.tokenizer, shipped.decoding.model_copy(update={"plain_edits": where}))
     requests = [Request(tuple(sources), None, grafts=("A graft.",)) for sources in (PAIR[:1], PAIR)]
     for proposals, is_held in zip(fuser.propose(requests, batch_size=2), expected, strict=True):
-        terms = {(one.text == "A graft.", one.is_held_to_edits, one.min_support) for one in proposals if not one.defect}
+        best_and_graft = proposals[0], next(one for one in proposals if one.text == "A graft.")
+        terms = {(one.text == "A graft.", one.is_held_to_edits, one.min_support) for one in best_and_graft}
         assert terms == {(True, False, 0), (False, is_held, shipped.decoding.min_support)}
+
+
+@pytest.mark.parametrize("text", ["The ferry stopped.", "The ferry stopped after inspectors spotted a crack."])
+def test_a_rewrite_of_a_pair_is_held_to_edits_if_it_drops_a_source_or_adds_a_word(text, monkeypatch):
+    fuser = Loader().fuser(Settings())
+    monkeypatch.setattr(fuser, "_proposals", lambda beams, request: [Proposal(text, score=-1.0)])
+    ((proposal,),) = fuser.propose([Request(tuple(PAIR), None)], batch_size=1)
+    assert proposal.is_held_to_edits
 
 
 def test_another_fuser_may_reword():

@@ -16,7 +16,7 @@ from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
 from spacy_fusion.models.folder import save_whole_model
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion.records import Proposal, Request
-from spacy_fusion.words import count_words, exclusive_stems, straighten_quotes, tidy
+from spacy_fusion.words import content_stems, count_words, exclusive_stems, straighten_quotes, tidy
 
 # About this share of a sentence's words are content words from one source alone.
 _CONTENT_SHARE = 0.55
@@ -109,7 +109,7 @@ class Seq2SeqFuser:
         if text in request.grafts:
             return Proposal(text)
         where = self.decoding.plain_edits
-        is_held = where == "always" or (where == "singles" and len(request.sources) == 1)
+        is_held = where == "always" or (where == "singles" and not _is_exact_fusion(text, request.sources))
         return Proposal(text, is_held_to_edits=is_held, min_support=self.decoding.min_support)
 
     def _ranked(self, entries: Sequence[Entry], request: Request) -> Iterable[Entry]:
@@ -161,6 +161,13 @@ class Seq2SeqFuser:
             return Proposal(text, "the rewrite is more than one sentence")
         per_token = hypothesis.score * (len(ids) + 1) ** (self.decoding.length_penalty - 1)
         return Proposal(_well_closed(_well_opened(text, request.sources), request.sources), score=per_token)
+
+
+def _is_exact_fusion(text: str, sources: Sequence[str]) -> bool:
+    """It has two content words from each of two sources alone, and none of its own."""
+    used = content_stems(text)
+    drawn_on = sum(len(own & used) >= 2 for own in exclusive_stems(sources))
+    return drawn_on > 1 and used <= content_stems(" ".join(sources))
 
 
 def _shares(request: Request, first: Share, later: Share) -> tuple[Share, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
+from spacy_fusion.grammar import beside
 from spacy_fusion.numerals import is_number
 from spacy_fusion.verify.syntax import is_copied, is_description, is_verb, same_verbs, same_words, stems, subject_of
 from spacy_fusion.vocabulary import DATE_WORDS
@@ -32,11 +33,13 @@ def find_misattachment(rewrite: Doc, sources: Sequence[Doc]) -> str | None:
 
 
 def _wrong_subjects(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
-    for verb in filter(is_verb, rewrite):
+    for verb in (token for token in rewrite if is_verb(token) or token.lower_ in _HAVE - {"with"}):
         subject = subject_of(verb)
         if subject is None or not stems(subject):
             continue
-        originals = same_verbs(verb, sources)
+        # "Has" is too common to trace but by the word after it.
+        alike = [one for one in same_words(verb, sources) if beside(one, 1).lower_ == beside(verb, 1).lower_]
+        originals = same_verbs(verb, sources) if is_verb(verb) else alike
         if originals and not any(_could_be_subject(subject, verb, original) for original in originals):
             yield f'the rewrite makes "{subject.text}" the subject of "{verb.text}", which its sources do not'
 
