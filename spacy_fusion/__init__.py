@@ -7,7 +7,7 @@ commands. Every submodule is internal unless the docs name it.
 from typing import TYPE_CHECKING
 
 from spacy_fusion.errors import FusionError, InputError, ModelError, OptionError
-from spacy_fusion.records import Notice, Source, Summary, SummarySentence
+from spacy_fusion.records import Conflict, Notice, Source, Summary, SummarySentence
 
 if TYPE_CHECKING:
     from spacy_fusion.summarizer import Summarizer
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Conflict",
     "FusionError",
     "InputError",
     "ModelError",

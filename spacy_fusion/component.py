@@ -27,7 +27,7 @@ from spacy_fusion.fuse.baselines import BASELINES
 from spacy_fusion.jobs import Document, SummaryJob
 from spacy_fusion.loader import Loader
 from spacy_fusion.records import Chain, Mention
-from spacy_fusion.settings import Settings
+from spacy_fusion.settings import MAX_CHARACTERS, Settings
 
 __all__ = ["SentenceFusion", "register_extension"]
 
@@ -62,10 +62,14 @@ def make_sentence_fusion(
     explain: bool,
     attribute: str | None,
     style: str = "concise",
+    query: str | None = None,
+    per_section: bool = False,
+    max_characters: int = MAX_CHARACTERS,
+    include_text: bool = False,
 ) -> "SentenceFusion":
     settings = Settings(
         max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
-    )
+    ).changed(query=query, per_section=per_section, max_characters=max_characters, include_text=include_text)
     # `spacy package` finds plugins by a top_level.txt, which only setuptools writes.
     requirements = nlp.meta.setdefault("requirements", [])
     if not any(requirement.startswith("spacy-fusion") for requirement in requirements):

@@ -38,7 +38,11 @@ class Engine:
         return [
             Summary(job.id, error=job.error)
             if isinstance(job, FailedJob)
-            else next(summaries if isinstance(job, SummaryJob) else fusions)
+            else replace(
+                next(summaries if isinstance(job, SummaryJob) else fusions),
+                documents=job.texts,
+                includes_text=self._settings.include_text,
+            )
             for job in jobs
         ]
 

@@ -4,6 +4,7 @@ It is stored as plain JSON types in `doc._.summary_data`, since nothing else sur
 spaCy serialises a Doc. `doc._.summary` rebuilds the records from that.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from spacy.tokens import Doc
@@ -12,7 +13,7 @@ from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.records import Summary, SummarySentence
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def register_extension(attribute: str = "summary") -> None:
@@ -45,7 +46,7 @@ def _get_summary(attribute: str, doc: Doc) -> Summary | None:
         return None
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError("This Doc's summary was stored by a later release; upgrade spacy-fusion.")
-    return Summary.from_dict(stored)
+    return replace(Summary.from_dict(stored), documents={"0": doc.text})
 
 
 def _set_summary(attribute: str, doc: Doc, summary: Summary | str | None) -> None:

@@ -29,6 +29,10 @@ class SummaryJob:
     id: str
     documents: tuple[Document, ...]
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return {document.id: document.text for document in self.documents}
+
 
 @dataclass(frozen=True)
 class FusionJob:
@@ -36,6 +40,10 @@ class FusionJob:
     sentences: tuple[str, ...]
     chains: tuple[Chain, ...] | None = None
     events: tuple[Event, ...] | None = None
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {str(position): text for position, text in enumerate(self.sentences)}
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,10 @@ def fusion_job(sentences: Any, job_id: str = "0", chains: Any = None, allennlp: 
         raise InputError(f"Fusing takes two to four sentences, not {len(sentences)}; summarize a longer text.")
     events, clusters = read_allennlp(allennlp, sentences)
     return FusionJob(job_id, tuple(sentences), clusters if chains is None else read_chains(chains, sentences), events)
+
+
+def too_long(name: str, limit: int) -> str:
+    return f"{name} has more than {limit:,} characters; raise max_characters (--max-characters) to read it."
 
 
 def job_or_failure(job_id: str, make_job: Callable[..., Job], *arguments: Any) -> Job:

@@ -17,6 +17,7 @@ from spacy_fusion.spans import Mention as Mention
 from spacy_fusion.words import content_stems, count_words, fact_terms
 
 Method = Literal["fused", "compressed", "verbatim"]
+ConflictKind = Literal["number", "date", "negation", "contradiction"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class SummarySentence:
         support: The entailment model's probability that the sources entail the text; None where it did not run.
         fallback: Why a rewrite was refused; None if none was.
         explanation: Its sources' correspondences and event graph, and its rivals; None unless `explain` is set.
+        section: The heading that it stands under, "" before the first one; None unless `per_section` is set.
     """
 
     text: str
@@ -46,10 +48,13 @@ class SummarySentence:
     support: float | None = None
     fallback: str | None = None
     explanation: Explanation | None = None
+    section: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         result = vars(self) | {"sources": [asdict(source) for source in self.sources]}
         del result["explanation"]
+        if self.section is None:
+            del result["section"]
         return result if self.explanation is None else result | {"explanation": self.explanation.to_dict()}
 
     @classmethod
@@ -68,13 +73,36 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Conflict:
+    """Sentences of different documents that tell of one thing and disagree."""
+
+    kind: ConflictKind
+    sides: tuple[Source, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "sides": [asdict(side) for side in self.sides]}
+
+    @classmethod
+    def from_dict(cls, result: Mapping[str, Any]) -> Self:
+        return cls(result["kind"], tuple(Source(**side) for side in result["sides"]))
+
+
+@dataclass(frozen=True)
 class Summary:
-    """The result of summarizing, merging or fusing. In a batch, a row that failed has only `error`."""
+    """The result of summarizing, merging or fusing. In a batch, a row that failed has only `error`.
+
+    Attributes:
+        documents: The texts that the offsets index, by `Source.doc`. For HTML, PDF and DOCX, the extracted text.
+        includes_text: Whether `to_dict` has them too.
+    """
 
     id: str
     sentences: tuple[SummarySentence, ...] = ()
     warnings: tuple[Notice, ...] = ()
     error: str | None = None
+    conflicts: tuple[Conflict, ...] = ()
+    documents: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    includes_text: bool = field(default=False, compare=False, repr=False)
 
     @property
     def text(self) -> str:
@@ -95,21 +123,28 @@ class Summary:
         """The result in plain JSON types, as `--format json` prints it."""
         if self.error is not None:
             return {"id": self.id, "error": self.error}
-        return {
+        result = {
             "id": self.id,
             "summary_text": self.text,
             "sentences": [sentence.to_dict() for sentence in self.sentences],
-            "conflicts": [],
+            "conflicts": [conflict.to_dict() for conflict in self.conflicts],
             "warnings": [asdict(warning) for warning in self.warnings],
         }
+        return result | {"documents": dict(self.documents)} if self.includes_text else result
 
     @classmethod
     def from_dict(cls, result: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`."""
         if "error" in result:
             return cls(result["id"], error=result["error"])
-        sentences = tuple(map(SummarySentence.from_dict, result["sentences"]))
-        return cls(result["id"], sentences, tuple(Notice(**warning) for warning in result["warnings"]))
+        return cls(
+            result["id"],
+            tuple(map(SummarySentence.from_dict, result["sentences"])),
+            tuple(Notice(**warning) for warning in result["warnings"]),
+            conflicts=tuple(map(Conflict.from_dict, result.get("conflicts", ()))),
+            documents=dict(result.get("documents", {})),
+            includes_text="documents" in result,
+        )
 
 
 @dataclass(frozen=True)

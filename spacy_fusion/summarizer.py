@@ -9,7 +9,7 @@ from spacy_fusion.errors import InputError
 from spacy_fusion.jobs import fusion_job, id_of, job_or_failure, merge_job, summary_job
 from spacy_fusion.loader import Loader, check_names
 from spacy_fusion.records import Summary
-from spacy_fusion.settings import Settings
+from spacy_fusion.settings import MAX_CHARACTERS, Settings
 
 Text = str | Mapping[str, Any]  # a string, or {"id": ..., "text": ..., "chains": ...}
 
@@ -32,6 +32,10 @@ class Summarizer:
         alpha: Above 0, the papers' fusers use faithful beam search with this weight on its checker.
         explain: Keep each sentence's correspondences, event graph and candidates, for `Summary.explain`.
         style: "concise" keeps the gist of each source; "complete" keeps every fact, and says each once.
+        query: Summarize only what bears on these words, or on their meaning.
+        per_section: Summarize under each heading, with the whole budget for each.
+        max_characters: A longer document is refused.
+        include_text: `to_dict` also has the texts that the offsets index.
     """
 
     def __init__(
@@ -49,10 +53,14 @@ class Summarizer:
         alpha: float = 0.0,
         explain: bool = False,
         style: str = "concise",
+        query: str | None = None,
+        per_section: bool = False,
+        max_characters: int = MAX_CHARACTERS,
+        include_text: bool = False,
     ) -> None:
         self._settings = Settings(
             max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
-        )
+        ).changed(query=query, per_section=per_section, max_characters=max_characters, include_text=include_text)
         check_names(self._settings)
         self._loader = Loader()
 
@@ -84,7 +92,7 @@ class Summarizer:
         return self._engine(options).run([fusion_job(sentences, chains=chains, allennlp=allennlp)])[0]
 
     def merge(self, documents: Mapping[str, str] | Sequence[Text], **options: Any) -> Summary:
-        """One summary of several documents. Sentences of different documents are never fused."""
+        """One summary of several documents. What they agree on is said once; where they differ is in `conflicts`."""
         return self._engine(options).run([merge_job(documents)])[0]
 
     def _engine(self, options: Mapping[str, Any]) -> Engine:

@@ -27,9 +27,9 @@ from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, fuser_around
 logger = logging.getLogger(__name__)
 
 TASK = "sentence-fusion"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MANIFEST = "pipeline.json"
-_SAVED_SETTINGS = ("max_sentences", "max_words", "ratio", "rewrite", "check", "batch_size", "alpha", "explain", "style")
+_SAVED_SETTINGS = [name for name in vars(Settings()) if name not in ("fuser", "selector", "device")]
 # Lets `pipeline(model=folder, trust_remote_code=True)` work with no import. Under the task's own name it
 # would make transformers demand that flag even after the import.
 _SHIM = "from spacy_fusion_hf import SentenceFusionPipeline  # noqa: F401\n"
