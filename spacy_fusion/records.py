@@ -119,6 +119,17 @@ class Summary:
             raise OptionError("This summary was made without its explanations; make it with explain=True.")
         return render_explained(self, format)
 
+    def to_html(self) -> str:
+        """The evidence page: one self-contained file that shows the summary beside its documents."""
+        from spacy_fusion.evidence import evidence_page
+
+        return evidence_page([self])
+
+    def _repr_html_(self) -> str:
+        from spacy_fusion.evidence import evidence_frame
+
+        return evidence_frame(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types, as `--format json` prints it."""
         if self.error is not None:

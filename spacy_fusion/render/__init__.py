@@ -1,4 +1,4 @@
-"""Results as text or JSON."""
+"""Results as text, JSON or HTML."""
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.records import Summary

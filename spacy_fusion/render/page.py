@@ -1,54 +1,11 @@
 """Explanations as one HTML page that needs no script and no other file."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import pairwise
+from collections.abc import Iterable
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
-from spacy_fusion.records import Chain, Mention, Summary
-from spacy_fusion.render import drawing
-from spacy_fusion.render.explanation import explained, mention_texts
-from spacy_fusion.render.text import printable
+from spacy_fusion.records import Summary
+from spacy_fusion.render.explanation import explained
+from spacy_fusion.render.templating import templates
 
 
 def render_page(summaries: Iterable[Summary]) -> str:
-    return _template().render(
-        summaries=list(summaries),
-        explained=explained,
-        mention_texts=mention_texts,
-        stretches=_stretches,
-        chain_within=_chain_within,
-        drawing=drawing,
-    )
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("spacy_fusion.render"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    return environment.get_template("explanation.html")
-
-
-def _stretches(text: str, source: int, chains: Sequence[Chain]) -> Iterator[tuple[str, int | None]]:
-    """The text in pieces, each with the chain of the shortest mention that covers it."""
-    mentions = [(one, at) for at, chain in enumerate(chains) for one in chain.mentions if one.source == source]
-    cuts = {0, len(text), *(bound for one, _ in mentions for bound in (one.start, one.end))}
-    for start, end in pairwise(sorted(cuts)):
-        covering = [(one.end - one.start, at) for one, at in mentions if one.start <= start < one.end]
-        yield text[start:end], min(covering)[1] if covering else None
-
-
-def _chain_within(spans: Sequence[Mention], chains: Sequence[Chain]) -> int | None:
-    """The best chain that has a mention inside one of the spans."""
-    for number, chain in enumerate(chains):
-        for one in chain.mentions:
-            if any(span.source == one.source and span.start <= one.start and one.end <= span.end for span in spans):
-                return number
-    return None
+    return templates().get_template("explanation.html").render(summaries=list(summaries), explained=explained)
