@@ -25,10 +25,10 @@ def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
             loader.entity_recognizer().to_disk(partial / _RANKER / ENTITIES)
         if settings.rewrite and settings.alpha:
             loader.checker("cpu").save(partial / _CHECKER)
-        if settings.rewrite and settings.check:
-            for name, load in ((_ENTAILMENT, loader.entailment), (_ENCODER, loader.encoder)):
-                if (model := load(settings.device)) is not None:
-                    model.save(partial / name)
+        if settings.rewrite and settings.check and (entailment := loader.entailment(settings.device)) is not None:
+            entailment.save(partial / _ENTAILMENT)
+        if settings.uses_encoder and (encoder := loader.encoder(settings.device)) is not None:
+            encoder.save(partial / _ENCODER)
 
 
 def bundle_facts(loader: Loader) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def chains_among(chains: Iterable[Chain], sentences: Sequence[Sentence], sources
         return replace(chain, mentions=tuple(mentions))
 
     joining = (chain for chain in map(moved, chains) if len({mention.source for mention in chain.mentions}) > 1)
-    return tidied_chains(joining, [sentence.original for sentence in sentences])
+    return tidied_chains(joining, [sentence.visible for sentence in sentences])
 
 
 def tidied_chains(chains: Iterable[Chain], texts: Sequence[str]) -> tuple[Chain, ...]:

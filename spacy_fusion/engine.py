@@ -7,12 +7,13 @@ from itertools import compress, islice
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.fuse.baselines import ConcatFuser, RandomFuser
 from spacy_fusion.group import Group
-from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob
+from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob, too_long
 from spacy_fusion.loader import Loader
 from spacy_fusion.models.device import avoid_fork_hang
-from spacy_fusion.passages import read_document, read_excerpt
+from spacy_fusion.notices import empty_notice, unrewritable_notice
+from spacy_fusion.passages import gather, read_excerpt
+from spacy_fusion.planning import Plan
 from spacy_fusion.records import Notice, Sentence, Summary, SummarySentence, verbatim
-from spacy_fusion.select.budget import Budget
 from spacy_fusion.select.draft import Draft, Pick
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.checks import Checks
@@ -33,6 +34,7 @@ class Engine:
 
     def run(self, jobs: Sequence[Job]) -> list[Summary]:
         avoid_fork_hang()
+        jobs = list(map(self._within_limit, jobs))
         summaries = iter(self._summarize([job for job in jobs if isinstance(job, SummaryJob)]))
         fusions = iter(self._fuse([job for job in jobs if isinstance(job, FusionJob)]))
         return [
@@ -46,28 +48,26 @@ class Engine:
             for job in jobs
         ]
 
+    def _within_limit(self, job: Job) -> Job:
+        texts, limit = {} if isinstance(job, FailedJob) else job.texts, self._settings.max_characters
+        for name, text in texts.items():
+            if len(text) > limit:
+                return FailedJob(job.id, too_long("The text" if len(texts) == 1 else f"Document {name}", limit))
+        return job
+
     def _summarize(self, jobs: Sequence[SummaryJob]) -> list[Summary]:
-        drafts: dict[Draft, dict[str, Passage]] = {}  # with the documents of each, by id
-        notices = []
-        for job in jobs:
-            passages = {document.id: read_document(document, self._loader) for document in job.documents}
-            documents = [passage.sentences for passage in passages.values()]
-            length = sum(sentence.word_count for sentences in documents for sentence in sentences)
-            selector = self._loader.selector(self._settings)
-            budget = Budget.of(self._settings, length)
-            draft = Draft(
-                documents, selector, budget, rewrite=self._settings.rewrite, keeps_all=self._settings.keeps_all
-            )
-            drafts[draft] = passages
-            notices.append(list(_reading_notices(job, documents)))
+        plans = [Plan(job, self._settings, self._loader) for job in jobs]
+        plan_of = {draft: plan for plan in plans for draft in plan.drafts}
 
         def group(draft: Draft, pick: Pick) -> Group:
             sentences = pick.candidate.sentences
-            return Group(
-                drafts[draft][sentences[0].doc], sentences, pick.max_words, self._settings.keeps_all, pick.gist
-            )
+            if len({sentence.doc for sentence in sentences}) == 1:
+                passage, keeps_all = plan_of[draft].passages[sentences[0].doc], self._settings.keeps_all
+            else:  # two wordings of one fact, so there is nothing to trim, and much to say only once
+                passage, keeps_all = gather(sentences, self._loader), True
+            return Group(passage, sentences, pick.max_words, keeps_all, pick.gist)
 
-        unfinished = list(drafts)
+        unfinished = list(plan_of)
         while picks := [(draft, pick) for draft in unfinished for pick in draft.next_picks()]:
             rewrites = iter(self._rewrite([group(draft, pick) for draft, pick in picks if pick.rewrite]))
             for draft, pick in picks:
@@ -75,10 +75,7 @@ class Engine:
                 result = next(rewrites) if pick.rewrite else verbatim(first)
                 draft.accept(pick, _kept(first, result) if isinstance(result, Refusal) else result)
             unfinished = list(dict.fromkeys(draft for draft, _ in picks))
-        return [
-            self._explained(Summary(job.id, draft.sentences(), (*found, *draft.notices)), passages.values())
-            for job, (draft, passages), found in zip(jobs, drafts.items(), notices, strict=True)
-        ]
+        return [self._explained(plan.summary(), plan.passages.values()) for plan in plans]
 
     def _fuse(self, jobs: Sequence[FusionJob]) -> list[Summary]:
         passages = [read_excerpt(job.sentences, job.chains, self._loader, job.events) for job in jobs]
@@ -86,15 +83,16 @@ class Engine:
             Group(passage, passage.sentences, self._settings.max_words, self._settings.keeps_all)
             for passage in passages
         ]
+        hindrances = [unrewritable_notice("The text", group.sources) for group in groups]
         # Blank sources can leave one sentence with nothing to fuse. A job of one asks for compression.
         are_rewritten = [
-            self._settings.rewrite and len(group.sentences) >= min(2, len(job.sentences))
-            for job, group in zip(jobs, groups, strict=True)
+            self._settings.rewrite and hindrance is None and len(group.sentences) >= min(2, len(job.sentences))
+            for job, group, hindrance in zip(jobs, groups, hindrances, strict=True)
         ]
         rewrites = iter(self._rewrite_twice(list(compress(groups, are_rewritten))))
         summaries = (
-            _fusion_summary(job, group.sentences, next(rewrites) if rewrite else None, group.max_words)
-            for job, group, rewrite in zip(jobs, groups, are_rewritten, strict=True)
+            _fusion_summary(job, group, next(rewrites) if rewrite else None, hindrance)
+            for job, group, rewrite, hindrance in zip(jobs, groups, are_rewritten, hindrances, strict=True)
         )
         return [self._explained(summary, [passage]) for summary, passage in zip(summaries, passages, strict=True)]
 
@@ -165,39 +163,24 @@ def _kept(sentence: Sentence, refusal: Refusal | None) -> SummarySentence:
     return replace(verbatim(sentence, refusal.reason), explanation=refusal.explanation)
 
 
-def _empty_notice(name: str, text: str) -> Notice:
-    if text.strip():
-        return Notice("no-words", f"{name} has no words, only punctuation or symbols.")
-    return Notice("empty-input", f"{name} is empty.")
-
-
-def _reading_notices(job: SummaryJob, documents: Sequence[Sequence[Sentence]]) -> Iterator[Notice]:
-    if not documents:
-        yield _empty_notice("The list of documents", "")
-    for document, sentences in zip(job.documents, documents, strict=True):
-        name = "The text" if len(documents) == 1 else f"Document {document.id}"
-        if not sentences:
-            yield _empty_notice(name, document.text)
-        elif any(sentence.is_run_on for sentence in sentences):
-            message = f"{name} has long runs with no sentence boundaries; they were cut into pieces and not rewritten."
-            yield Notice("no-sentence-boundaries", message)
-
-
 def _fusion_summary(
-    job: FusionJob, group: Sequence[Sentence], result: SummarySentence | Refusal | None, max_words: int | None
+    job: FusionJob, group: Group, result: SummarySentence | Refusal | None, hindrance: Notice | None
 ) -> Summary:
+    max_words = group.max_words
+    if hindrance is not None:
+        result = Refusal("the models rewrite only English in ordinary case")
     if isinstance(result, SummarySentence):
         written: tuple[SummarySentence, ...] = (result,)
     else:
-        written = tuple(_kept(sentence, result) for sentence in group)
+        written = tuple(_kept(sentence, result) for sentence in group.sentences)
     cited = {source.doc for sentence in written for source in sentence.sources}
     notices = [
         Notice("source-unused", f"The result takes nothing from source {position} that another lacks.")
         if has_words(text)
-        else _empty_notice(f"Source {position}", text)
+        else empty_notice(f"Source {position}", text)
         for position, text in enumerate(job.sentences)
         if str(position) not in cited
     ]
     if max_words is not None and sum(len(sentence.text.split()) for sentence in written) > max_words:
         notices.append(Notice("over-budget", f"No fusion fits in {max_words} words."))
-    return Summary(job.id, written, tuple(notices))
+    return Summary(job.id, written, tuple(filter(None, [hindrance, *notices])))

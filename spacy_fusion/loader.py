@@ -67,6 +67,10 @@ class Loader:
         folders = self._parser_folder, self._ranker_folder, self._checker_folder
         return Loader, (*folders, self._entailment_folder, self._encoder_folder, self.has_check_models)
 
+    @property
+    def is_saved_pipeline(self) -> bool:
+        return self._parser_folder is not None
+
     def load_all(self, settings: Settings) -> None:
         """Loading now reports damage now, and frees a saved folder to be moved."""
         self.parser()
@@ -75,6 +79,7 @@ class Loader:
             self.fuser(settings)
         if settings.rewrite and settings.check:
             self.entailment(settings.device)
+        if settings.uses_encoder:
             self.encoder(settings.device)
         if self.needs_ranker(settings):
             self.ranker()

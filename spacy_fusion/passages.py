@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spacy_fusion.annotate.mentions import find_mentions
-from spacy_fusion.annotate.parse import Parse
+from spacy_fusion.annotate.parse import Parses
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.annotate.vectors import sentence_vectors
 from spacy_fusion.graph import Event
@@ -16,19 +15,16 @@ from spacy_fusion.words import has_words
 
 
 def read_document(document: Document, loader: Loader) -> Passage:
-    sentences: list[Sentence] = []
-    parse = None
-    if has_words(document.text):
-        parse = Parse.of(document, loader.parser)
-        split = split_sentences(
-            document.text, document.id, parsed_starts=parse.sentence_starts(), fixed_starts=parse.fixed_starts
-        )
-        vectors = sentence_vectors(document.doc, [(sentence.start, sentence.end) for sentence in split])
-        sentences = [
-            replace(sentence, mentions=find_mentions(parse.span(sentence.start, sentence.end)), vector=vector)
-            for sentence, vector in zip(split, vectors, strict=True)
-        ]
-    return Passage(sentences, parse, loader, document.chains, is_excerpt=False)
+    parses = Parses(loader.parser, document.doc)
+    split = split_sentences(
+        document.text, document.id, referee=parses.starts_sentence, fixed_starts=parses.fixed_starts
+    )
+    vectors = sentence_vectors(document.doc, [(sentence.start, sentence.end) for sentence in split])
+    sentences = [
+        replace(sentence, find_mentions=parses.mentions, vector=vector)
+        for sentence, vector in zip(split, vectors, strict=True)
+    ]
+    return Passage(sentences, parses, loader, document.chains, is_excerpt=False)
 
 
 def read_excerpt(
@@ -36,4 +32,9 @@ def read_excerpt(
 ) -> Passage:
     """Each text is one sentence, and a document of its own named by its position. A blank one is left out."""
     sentences = [whole_sentence(text, str(position)) for position, text in enumerate(texts) if has_words(text)]
-    return Passage(sentences, None, loader, chains, events, is_excerpt=True)
+    return Passage(sentences, Parses(loader.parser), loader, chains, events, is_excerpt=True)
+
+
+def gather(sentences: Sequence[Sentence], loader: Loader) -> Passage:
+    """Sentences of different documents, to be fused."""
+    return Passage(sentences, Parses(loader.parser), loader, is_excerpt=True)

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spacy_fusion.records import Candidate, Proposal, Request, Sentence
 
 
@@ -20,6 +23,12 @@ class Selector(Protocol):
 
     def save(self, folder: Path) -> None:
         """Write whatever weights the selector has."""
+        ...
+
+
+class Encoder(Protocol):
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """[texts, width], of unit length."""
         ...
 
 

@@ -1,6 +1,6 @@
 """The frozen records that stages pass along, and the result that every front end returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -176,8 +176,16 @@ class Mentions:
 
 
 @dataclass(frozen=True)
+class Section:
+    """What follows a heading, or with no `title`, what comes before the first."""
+
+    start: int = -1  # of its heading
+    title: str = ""
+
+
+@dataclass(frozen=True)
 class Sentence:
-    """A sentence of a document. `original` is the slice as given, and `text` its tidied form."""
+    """A sentence of a document. `original` is the slice as given, and `text` what a reader sees of it."""
 
     doc: str
     index: int
@@ -185,10 +193,28 @@ class Sentence:
     end: int
     original: str
     text: str
-    is_heading: bool = False
+    is_heading: bool = False  # or any other short line with no full stop
     is_run_on: bool = False
-    mentions: Mentions = field(default=Mentions(), compare=False)
+    section: Section = field(default=Section(), compare=False)
+    is_speech: bool = field(default=False, compare=False)  # all of it is quoted, so its speaker is named elsewhere
+    # `original` with its markup hidden, character for character; None if it has none.
+    unmarked: str | None = field(default=None, compare=False)
+    # Called when `mentions` is first read, since most sentences are never parsed.
+    find_mentions: Callable[["Sentence"], Mentions] | None = field(default=None, compare=False, repr=False)
     vector: NDArray[np.float32] | None = field(default=None, compare=False)  # [width], of unit length
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions() if self.find_mentions is None else self.find_mentions(self)
+
+    @property
+    def visible(self) -> str:
+        """As long as `original`, and tidies to `text`."""
+        return self.unmarked or self.original
+
+    @property
+    def is_title(self) -> bool:
+        return self.start == self.section.start
 
     @cached_property
     def stems(self) -> frozenset[str]:

@@ -57,6 +57,10 @@ class Settings:
     def keeps_all(self) -> bool:
         return self.style == "complete"
 
+    @property
+    def uses_encoder(self) -> bool:
+        return (self.rewrite and self.check) or self.query is not None
+
     def changed(self, **changes: Any) -> Self:
         known = [field.name for field in fields(self)]
         for name in changes:

@@ -25,14 +25,17 @@ _NEGATIONS = frozenset({"no", "not", "nor", "t"})  # "t" is what remains of "n't
 _DIRECTIONS = frozenset({"up", "down", "above", "below", "before", "after", "against", "won"})
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|(?:[^\W\d_]\.){2,}|[^\W_]+")
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+HIDDEN = "\u2060"  # stands in for a character that a reader does not see, so that offsets hold
+INVISIBLE = f"\u00ad\u200b\ufeff{HIDDEN}"
+_WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+_MAX_STEMMED = 60  # characters; the stemmer is slow over an embedded image
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 
 
 def tidy(text: str) -> str:
     """`text` as a reader sees it: on one line, with composed accents and no invisible marks."""
-    return " ".join(unicodedata.normalize("NFC", encodable(text).translate(_INVISIBLE)).split())
+    return " ".join(unicodedata.normalize("NFC", encodable(text).translate(_WITHOUT_INVISIBLE)).split())
 
 
 def encodable(text: str) -> str:
@@ -62,8 +65,12 @@ def words(text: str) -> list[str]:
     return cased_words(text.lower())
 
 
-@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    return word if len(word) > _MAX_STEMMED else _stem(word)
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
     # A stemmer holds state while it works, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word))
 

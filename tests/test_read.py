@@ -32,8 +32,7 @@ def test_punctuation_ends_sentences_and_abbreviations_do_not(sentences):
 def test_the_parser_settles_only_doubtful_boundaries():
     text = "She moved to the U.K. Rents were high; she stayed."
     assert len(texts(text)) == 1
-    hinted = texts(text, parsed_starts={text.index("Rents"), text.index("moved"), text.index("she stayed")})
-    assert hinted == ["She moved to the U.K.", "Rents were high; she stayed."]
+    assert texts(text, referee=lambda before, after: True) == ["She moved to the U.K.", "Rents were high; she stayed."]
 
 
 def test_headings_bullets_and_wrapped_lines():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, product, starmap, takewhile
 
 from spacy_fusion.annotate.clauses import Clause, Subject, side_statements, trimmings
-from spacy_fusion.annotate.poc.finder import Parsed
+from spacy_fusion.annotate.parse import Parsed
 from spacy_fusion.vocabulary import HONORIFICS
 from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, words
 

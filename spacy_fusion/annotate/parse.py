@@ -1,61 +1,49 @@
-"""A document's spaCy analysis: the user's own where there is one."""
+"""The spaCy analysis of a document's sentences: the user's own where there is one, else made when first needed."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from spacy_fusion.jobs import Document
-from spacy_fusion.words import encodable
+from spacy_fusion.annotate.mentions import find_mentions
+from spacy_fusion.records import Mentions, Sentence
+from spacy_fusion.words import tidy
 
-# The parser's memory grows with the text that it takes at once, and spaCy refuses a million characters.
-_MAX_PIECE_CHARACTERS = 100_000
 # The tokenizer takes quadratic time over an unbroken run, such as an embedded image.
 _UNBROKEN_RUN = re.compile(r"(?<!\S)\S{300,}")
+_MAX_CHARACTERS = 100_000  # spaCy refuses a million
+
+# A parsed sentence, and the character of its Doc from which offsets in its tidied text count.
+Parsed = tuple[Span, int]
 
 
-@dataclass(frozen=True)
-class Parse:
-    offsets: list[int]
-    pieces: list[Doc]
-    # Sentence starts that a rule of the user's set; a parser's are only its opinion.
-    fixed_starts: frozenset[int]
+class Parses:
+    """A sentence is parsed alone and tidied, so that how a file was wrapped or marked up cannot change its parse."""
 
-    @classmethod
-    def of(cls, document: Document, get_parser: Callable[[], Language]) -> Self:
-        doc = document.doc
-        if doc is not None and doc.has_annotation("DEP") and doc.has_annotation("TAG"):
-            return cls([0], [doc], frozenset())
-        fixed_starts: frozenset[int] = frozenset()
-        if doc is not None and not doc.has_annotation("DEP"):
-            fixed_starts = frozenset(_starts(doc))
-        text = _UNBROKEN_RUN.sub(lambda run: " " * len(run[0]), encodable(document.text))
-        bounds = list(_piece_bounds(text))
-        return cls(
-            [start for start, _ in bounds],
-            [get_parser()(text[start:end]) for start, end in bounds],
-            fixed_starts,
-        )
+    def __init__(self, get_parser: Callable[[], Language], doc: Doc | None = None) -> None:
+        self._get_parser = get_parser
+        self._doc = doc if doc is not None and doc.has_annotation("DEP") and doc.has_annotation("TAG") else None
+        self._parsed: dict[str, Span] = {}
+        # Sentence starts that a rule of the user's set; a parser's are only its opinion.
+        self.fixed_starts = frozenset(() if doc is None or doc.has_annotation("DEP") else _starts(doc))
 
-    def sentence_starts(self) -> set[int]:
-        return {
-            offset + start for offset, piece in zip(self.offsets, self.pieces, strict=True) for start in _starts(piece)
-        }
+    def of(self, sentence: Sentence) -> Parsed:
+        if self._doc is not None and sentence.original == sentence.text:
+            return self._doc.char_span(sentence.start, sentence.end, alignment_mode="expand"), sentence.start  # type: ignore[return-value]
+        if sentence.text not in self._parsed:
+            self._parsed[sentence.text] = self._parse(sentence.text)[:]
+        return self._parsed[sentence.text], 0
 
-    def within_piece(self, character: int) -> int:
-        """Where a character of the text lies in the Doc that holds it."""
-        return character - self.offsets[bisect_right(self.offsets, character) - 1]
+    def mentions(self, sentence: Sentence) -> Mentions:
+        return find_mentions(self.of(sentence)[0])
 
-    def span(self, start: int, end: int) -> Span:
-        """The tokens of a stretch of text, as far as the piece in which it starts."""
-        index = bisect_right(self.offsets, start) - 1
-        piece, offset = self.pieces[index], self.offsets[index]
-        last = min(end - offset, piece[-1].idx + len(piece[-1]))
-        return piece.char_span(start - offset, last, alignment_mode="expand") or piece[0:0]
+    def starts_sentence(self, before: str, after: str) -> bool:
+        before = tidy(before)
+        return len(before) + 1 in _starts(self._parse(f"{before} {tidy(after)}"))
+
+    def _parse(self, text: str) -> Doc:
+        return self._get_parser()(_UNBROKEN_RUN.sub(lambda run: " " * len(run[0]), text[:_MAX_CHARACTERS]))
 
 
 def _starts(doc: Doc) -> Iterator[int]:
@@ -66,14 +54,3 @@ def _starts(doc: Doc) -> Iterator[int]:
         if is_starting and not token.is_space:
             yield token.idx
             is_starting = False
-
-
-def _piece_bounds(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    while len(text) - start > _MAX_PIECE_CHARACTERS:
-        limit = start + _MAX_PIECE_CHARACTERS
-        breaks = (text.rfind(mark, start + 1, limit) for mark in ("\n\n", "\r\n\r\n", ". ", " "))
-        end = next((position + 1 for position in breaks if position > 0), limit)
-        yield start, end
-        start = end
-    yield start, len(text)

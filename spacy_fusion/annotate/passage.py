@@ -9,16 +9,18 @@ from spacy.language import Language
 from spacy_fusion.allennlp import events_among
 from spacy_fusion.annotate.events.extract import extract_events
 from spacy_fusion.annotate.grafts import graft
-from spacy_fusion.annotate.parse import Parse
-from spacy_fusion.annotate.poc.finder import ChainFinder, Parsed
+from spacy_fusion.annotate.parse import Parsed, Parses
+from spacy_fusion.annotate.poc.finder import ChainFinder
 from spacy_fusion.annotate.poc.phrases import Phrase, find_phrases
 from spacy_fusion.annotate.poc.ranker import LinkRanker
 from spacy_fusion.chains import chains_among
 from spacy_fusion.grammar import is_plain_opener
 from spacy_fusion.graph import Event
-from spacy_fusion.jobs import Document
 from spacy_fusion.records import Chain, Sentence
 from spacy_fusion.words import straighten_quotes
+
+_MAX_READ_WHOLE = 300  # sentences
+_LEAD_UP = 20
 
 
 class LinkModels(Protocol):
@@ -35,7 +37,7 @@ class Passage:
     def __init__(
         self,
         sentences: Sequence[Sentence],
-        parse: Parse | None,
+        parses: Parses,
         models: LinkModels,
         supplied_chains: Sequence[Chain] | None = None,
         supplied_events: Sequence[Event] | None = None,
@@ -43,9 +45,8 @@ class Passage:
         is_excerpt: bool,
     ) -> None:
         self.sentences = sentences
-        self._parse = parse
+        self._parses = parses
         self._models = models
-        self._parsed_alone: dict[Sentence, Parsed] = {}
         self._supplied_chains = supplied_chains
         self._supplied_events = supplied_events
         self._is_excerpt = is_excerpt
@@ -57,20 +58,21 @@ class Passage:
         if self._supplied_chains is not None:
             sources = [int(sentence.doc) if self._is_excerpt else 0 for sentence in group]
             return chains_among(self._supplied_chains, group, sources)
-        return self.finder.chains([self._numbers[sentence] for sentence in group])
+        near = self._near(group)
+        return near.finder.chains([near._numbers[sentence] for sentence in group])
 
     def events(self, group: Sequence[Sentence]) -> list[Event]:
         """The group's events, indexing its tidied texts. The user's win over ours."""
         if self._supplied_events is not None:
             return events_among(self._supplied_events, group)
-        parsed = (self._parsed(sentence) for sentence in group)
+        parsed = (self._parses.of(sentence) for sentence in group)
         return [event for at, (span, origin) in enumerate(parsed) for event in extract_events(span, at, origin)]
 
     def grafts(self, group: Sequence[Sentence], *, trim: bool) -> tuple[str, ...]:
-        return tuple(graft([sentence.text for sentence in group], list(map(self._parsed, group)), trim=trim))
+        return tuple(graft([sentence.text for sentence in group], list(map(self._parses.of, group)), trim=trim))
 
     def plain_openers(self, group: Sequence[Sentence]) -> frozenset[str]:
-        spans = (self._parsed(sentence)[0] for sentence in group)
+        spans = (self._parses.of(sentence)[0] for sentence in group)
         openers = (next((token for token in span if token.text[0].isalnum()), None) for span in spans)
         return frozenset(token.text.partition("-")[0] for token in filter(None, openers) if is_plain_opener(token))
 
@@ -91,16 +93,15 @@ class Passage:
 
     @cached_property
     def parsed(self) -> list[Parsed]:
-        return list(map(self._parsed, self.sentences))
+        return list(map(self._parses.of, self.sentences))
 
-    def _parsed(self, sentence: Sentence) -> Parsed:
-        """Offsets count in the sentence's tidied text. A line break or a decomposed accent misleads the parser."""
-        if self._parse is not None and sentence.original == sentence.text:
-            return self._parse.span(sentence.start, sentence.end), self._parse.within_piece(sentence.start)
-        if sentence not in self._parsed_alone:
-            alone = Parse.of(Document(sentence.doc, sentence.text), self._models.parser)
-            self._parsed_alone[sentence] = alone.span(0, len(sentence.text)), 0
-        return self._parsed_alone[sentence]
+    def _near(self, group: Sequence[Sentence]) -> "Passage":
+        """Finding chains reads every sentence, so a long document gives only those that lead up to the group."""
+        if len(self.sentences) <= _MAX_READ_WHOLE:
+            return self
+        ends = [self._numbers[sentence] + 1 for sentence in group]
+        near = sorted({number for end in ends for number in range(max(0, end - _LEAD_UP), end)})
+        return Passage([self.sentences[at] for at in near], self._parses, self._models, is_excerpt=self._is_excerpt)
 
     @cached_property
     def _numbers(self) -> dict[Sentence, int]:

@@ -1,71 +1,106 @@
-"""Sentence boundaries from layout and punctuation, with the parse deciding the doubtful ones.
-
-A parser alone glues headings to paragraphs and cuts quotations in half, so it is not trusted alone.
-"""
+"""A text's sentences, each in its section, with offsets into the text as given."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
-from spacy_fusion.read.layout import find_blocks
-from spacy_fusion.records import Sentence
-from spacy_fusion.words import STOP_WORDS, count_words, straighten_quotes, tidy
+from spacy_fusion.read.boundaries import CHUNK, Referee, is_closed, split_block, split_run_on
+from spacy_fusion.read.layout import Block, find_blocks
+from spacy_fusion.read.markdown import hide_markdown
+from spacy_fusion.records import Section, Sentence
+from spacy_fusion.words import HIDDEN, INVISIBLE, has_words, straighten_quotes, tidy, words
 
-_CHUNK = re.compile(r"\S+")
-# What may follow a full stop: closing quotes and brackets, emphasis, and footnote marks such as "[12]".
-_TRAILER = re.compile(r"(?:\[\w{1,3}\]|[\"')\]»*_⁰¹²³⁴⁵⁶⁷⁸⁹]){1,12}$")
-_OPENERS = "\"'([«*_¿¡"
-_STOPS = (".", "!", "?", "…", "。")
-_INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.){2,}|[^\W\d_]\.")
-_TITLES = frozenset(
-    """adm capt cmdr col cpl det dr gen gov hon insp lt maj messrs mr mrs ms mt pfc prof pvt rep reps rev sen
-    sens sgt spc supt v vs e.g i.e cf""".split()  # noqa: SIM905
-)
-_ABBREVIATIONS = frozenset(
-    """al approx apr aug ave blvd bros calif co corp dec dept eq est etc feb fig fla ft inc jan jr jul jun ltd
-    no nos nov oct pp rd sep sept sr st vol""".split()  # noqa: SIM905
-)
-_MAX_QUOTATION_WORDS = 70
+_UNSEEN = re.compile(f"[{INVISIBLE}]+")
+_BROKEN_WORD = re.compile(r"\b(\w{1,40})-([ \t]*(?:\r\n|[\r\n])[ \t]*)(?!(?:and|or|to)\b)(?=(\w{1,40}))")
 _MAX_HEADING_WORDS = 14
 # Past these lengths a run of words is a transcript or a table, not a sentence.
 _MAX_UNPUNCTUATED_WORDS = 100
 _MAX_SENTENCE_WORDS = 300
-_PIECE_WORDS = 25
 
-Chunk = re.Match[str]
+
+@dataclass(frozen=True)
+class _Piece:
+    """A sentence in the making. Its offsets are in the text as given."""
+
+    start: int
+    end: int
+    block: Block
+    is_line: bool  # short, and with no full stop
+    is_run_on: bool = False
+    is_speech: bool = False
+
+
+class _View:
+    """A text as its reader sees it, without markup or invisible characters, and the way back to its offsets."""
+
+    def __init__(self, text: str) -> None:
+        self._unmarked, self._listings = hide_markdown(text)
+        self.text = straighten_quotes(_UNSEEN.sub("", self._unmarked))
+        gaps = [found.span() for found in _UNSEEN.finditer(self._unmarked)]
+        self._gap_ends = [end for _, end in gaps]
+        self._skipped = [0, *accumulate(end - start for start, end in gaps)]  # before each gap, and after the last
+        self._gap_places = [start - skipped for (start, _), skipped in zip(gaps, self._skipped, strict=False)]
+
+    def given(self, seen: int) -> int:
+        return seen + self._skipped[bisect_right(self._gap_places, seen)]
+
+    def seen(self, given: int) -> int:
+        return given - self._skipped[bisect_right(self._gap_ends, given)]
+
+    def is_listing(self, block: Block) -> bool:
+        """Whether it is code or part of a table."""
+        start = self.given(block.start)
+        at = bisect_left(self._listings, (start + 1, 0))
+        return block.kind == "row" or (at > 0 and start < self._listings[at - 1][1])
+
+    def unmarked(self, start: int, end: int) -> str:
+        return _BROKEN_WORD.sub(self._mended, self._unmarked[start:end])
+
+    def _mended(self, broken: re.Match[str]) -> str:
+        """A hyphen at the end of a line stays, unless the text has the word without it."""
+        head, line_break, tail = broken.groups()
+        is_one_word = not head.isdigit() and (head + tail).lower() in self._words
+        return head + (HIDDEN if is_one_word else "-") + HIDDEN * len(line_break)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(words(self.text))
 
 
 def split_sentences(
-    text: str,
-    doc: str = "0",
-    *,
-    parsed_starts: Collection[int] = (),
-    fixed_starts: Collection[int] = (),
+    text: str, doc: str = "0", *, referee: Referee | None = None, fixed_starts: Collection[int] = ()
 ) -> list[Sentence]:
-    """Split `text`, leaving out whatever has no letter or digit.
+    """Split `text`, leaving out whatever has no letter or digit, and code and tables unless there is nothing else.
 
     Args:
-        parsed_starts: Offsets where a parser starts a sentence; used where punctuation is ambiguous.
-        fixed_starts: Offsets where the user's own component starts one; always used.
+        referee: A parser's opinion, asked where punctuation is ambiguous.
+        fixed_starts: Offsets where the user's own component starts a sentence; always used.
     """
-    plain = straighten_quotes(text)
+    view = _View(text)
+    blocks = [block for block in find_blocks(view.text) if has_words(view.text[block.start : block.end])]
+    blocks = [block for block in blocks if not view.is_listing(block)] or blocks
+    fixed = frozenset(map(view.seen, fixed_starts))
+    pieces = [piece for block in blocks for piece in _pieces(view, block, referee, fixed)]
+    is_marked = sum(block.kind == "heading" for block in blocks) > 1
+
     sentences: list[Sentence] = []
-    for block_start, block_end in find_blocks(plain):
-        chunks = list(_CHUNK.finditer(plain, block_start, block_end))
-        for run in _split_block(chunks, parsed_starts, fixed_starts):
-            is_closed = _TRAILER.sub("", run[-1][0]).endswith(_STOPS)
-            is_run_on = len(run) > (_MAX_SENTENCE_WORDS if is_closed else _MAX_UNPUNCTUATED_WORDS)
-            step = _PIECE_WORDS if is_run_on else len(run)
-            for first in range(0, len(run), step):
-                piece = run[first : first + step]
-                start, end = piece[0].start(), piece[-1].end()
-                original = text[start:end]
-                if not any(character.isalnum() for character in original):
-                    continue
-                is_heading = not is_closed and not is_run_on and count_words(original) <= _MAX_HEADING_WORDS
-                sentences.append(
-                    Sentence(doc, len(sentences), start, end, original, tidy(original), is_heading, is_run_on)
-                )
+    section = Section()
+    for index, piece in enumerate(pieces):
+        original, unmarked = text[piece.start : piece.end], view.unmarked(piece.start, piece.end)
+        seen = tidy(unmarked)
+        if piece.block.kind == "heading" or (not is_marked and _is_unmarked_title(seen, pieces, index)):
+            section = Section(piece.start, seen)
+        sentences.append(
+            Sentence(
+                *(doc, index, piece.start, piece.end, original, seen, piece.is_line, piece.is_run_on),
+                section=section,
+                is_speech=piece.is_speech,
+                unmarked=None if unmarked == original else unmarked,
+            )
+        )
     return sentences
 
 
@@ -76,48 +111,27 @@ def whole_sentence(text: str, doc: str) -> Sentence:
     return Sentence(doc, 0, start, start + len(original), original, tidy(original))
 
 
-def _split_block(
-    chunks: Sequence[Chunk], parsed_starts: Collection[int], fixed_starts: Collection[int]
-) -> Iterator[Sequence[Chunk]]:
-    quoted = _inside_quotations(chunks)
-    first = 0
-    for index, (chunk, following) in enumerate(pairwise(chunks), start=1):
-        if following.start() in fixed_starts or (
-            index not in quoted and _ends_sentence(chunk[0], following[0], following.start() in parsed_starts)
-        ):
-            yield chunks[first:index]
-            first = index
-    if chunks:
-        yield chunks[first:]
+def _pieces(view: _View, block: Block, referee: Referee | None, fixed_starts: Collection[int]) -> Iterator[_Piece]:
+    chunks = list(CHUNK.finditer(view.text, block.start, block.end))
+    # A line of prose that starts with "#" is no heading.
+    is_title = block.kind == "heading" and len(chunks) <= 2 * _MAX_HEADING_WORDS
+    block = block if is_title or block.kind != "heading" else Block(block.start, block.end, "text")
+    for run, is_speech in [(chunks, False)] if is_title else split_block(chunks, referee, fixed_starts):
+        is_run_on = len(run) > (_MAX_SENTENCE_WORDS if is_closed(run) else _MAX_UNPUNCTUATED_WORDS)
+        is_line = is_title or (not is_closed(run) and len(run) <= _MAX_HEADING_WORDS)
+        for part in split_run_on(run) if is_run_on else [run]:
+            if any(has_words(chunk[0]) for chunk in part):
+                start, end = view.given(part[0].start()), view.given(part[-1].end() - 1) + 1
+                yield _Piece(start, end, block, is_line, is_run_on, is_speech)
 
 
-def _inside_quotations(chunks: Sequence[Chunk]) -> set[int]:
-    """Indices of the chunks that continue a quotation short enough to keep with its speaker."""
-    inside: set[int] = set()
-    opened: int | None = None
-    for index, chunk in enumerate(chunks):
-        if chunk[0].lstrip("([").startswith('"'):
-            opened = index
-        if opened is not None and '"' in chunk[0].lstrip(_OPENERS):
-            if index - opened < _MAX_QUOTATION_WORDS:
-                inside.update(range(opened + 1, index + 1))
-            opened = None
-    return inside
-
-
-def _ends_sentence(chunk: str, following: str, parser_agrees: bool) -> bool:
-    word = _TRAILER.sub("", chunk).lstrip(_OPENERS)
-    next_word = following.lstrip(_OPENERS)
-    if not word.endswith(_STOPS) or not any(character.isalnum() for character in next_word):
+def _is_unmarked_title(text: str, pieces: Sequence[_Piece], index: int) -> bool:
+    """A short line of its own above prose or a list. "1. Costs" is one too, unless it is in a list."""
+    piece, before, after = pieces[index], pieces[max(0, index - 1) : index], pieces[index + 1 : index + 2]
+    if not (piece.is_line and after) or any(one.block == piece.block for one in [*before, *after]):
         return False
-    bare = word.lower().removesuffix(".")
-    if bare in _TITLES and word.endswith("."):
+    if text[0].islower() or text.endswith((",", ";", ":")) or ": " in text[:20] or text.startswith("By "):
         return False
-    is_abbreviation = bare in _ABBREVIATIONS or bool(_INITIALS.fullmatch(word))
-    if next_word[0].islower():
-        # Text typed without capitals, or a name such as "iPhone".
-        return parser_agrees and not is_abbreviation and chunk.endswith(".") and not chunk.endswith("..")
-    if is_abbreviation or word.endswith(("..", "…")):
-        opens_clause = next_word.rstrip(",").istitle() and next_word.lower().rstrip(",") in STOP_WORDS
-        return opens_clause or (parser_agrees and next_word[0].isupper() and len(word) > 2)
+    if piece.block.kind == "item":
+        return all(one.block.kind != "item" for one in [*before, *after])
     return True

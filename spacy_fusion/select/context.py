@@ -1,7 +1,7 @@
 """Whether a summary reads alone: no sentence of it may lean on one that was left out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from spacy_fusion.records import Mentions, Sentence, SummarySentence
@@ -17,7 +17,7 @@ _BYLINE_OR_CAPTION = re.compile(
     r"|\((?:Photo(?:graph)?|Image|Picture|Credit)\b[^)]*\)\.?$"
     r"|\bcontributed (?:reporting|to this (?:report|story|article))\b"
 )
-_LOOK_BACK = 20  # sentences
+LOOK_BACK = 20  # sentences
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,6 @@ class Context:
     def __init__(self, documents: Sequence[Sequence[Sentence]]) -> None:
         self._documents = {document[0].doc: document for document in documents if document}
 
-    def reads_alone(self, lines: Iterable[Line]) -> bool:
-        """Each pronoun must lead back to whom it does in the document, and each "But" to the same sentence."""
-        ordered = sorted(lines, key=lambda line: (line.sentences[0].doc, line.sentences[0].start))
-        return not any(self._leans(line, ordered[:at]) for at, line in enumerate(ordered))
-
     def mends(self, line: Line) -> Iterator[Line]:
         """The line with no connective, and then also with a name for its pronoun."""
         if connective := CONNECTIVE.match(line.text):
@@ -52,9 +47,12 @@ class Context:
         if opening and previous and previous[0].mentions.name and line.sentences[0].mentions.pronoun_subject:
             yield Line(previous[0].mentions.name + line.text[opening.end() :], (*previous, *line.sentences))
 
-    def _leans(self, line: Line, earlier: Sequence[Line]) -> bool:
+    def leans(self, line: Line, earlier: Sequence[Line]) -> bool:
+        """A pronoun must lead back to whom it does in the document; a "But" or a bare quotation, to its sentence."""
         before = self._before(line)
-        if before and CONNECTIVE.match(line.text) and not (earlier and before[-1] in earlier[-1].sentences):
+        has_speaker = line.sentences[0].is_speech and not all(sentence.is_speech for sentence in before)
+        goes_on = has_speaker or CONNECTIVE.match(line.text.capitalize() if line.text.isupper() else line.text)
+        if before and goes_on and not (earlier and before[-1] in earlier[-1].sentences):
             return True
         for is_plural in _free_pronouns(line):
             meant = _referent([Line(sentence.text, (sentence,)) for sentence in before], is_plural)
@@ -65,7 +63,8 @@ class Context:
 
     def _before(self, line: Line) -> Sequence[Sentence]:
         first = line.sentences[0]
-        return self._documents[first.doc][max(0, first.index - _LOOK_BACK) : first.index]
+        before = self._documents[first.doc][max(0, first.index - LOOK_BACK) : first.index]
+        return [sentence for sentence in before if not sentence.is_title]
 
 
 def as_written(line: Line, written: SummarySentence) -> SummarySentence:

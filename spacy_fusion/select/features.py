@@ -24,6 +24,9 @@ WORD_BUCKETS = 1 << 14
 _MAX_POSITION = 80
 _MAX_WORDS = 80
 
+# The columns that depend on where a sentence stands, and their values a third of the way into an article.
+PLACELESS = {0: 0.0, 1: 0.0, 2: 0.1, 3: 1.15, 4: 0.3, 11: 0.4, 13: 0.65, 16: 0.15, 17: 0.25}
+
 
 @dataclass(frozen=True)
 class Features:
@@ -46,7 +49,8 @@ def sentence_features(sentences: Sequence[Sentence]) -> Features:
         stems, size = sentence.stems, len(sentence.stems) or 1
         new = stems - seen
         seen.update(stems)
-        tokens = cased_words(sentence.text)[:_MAX_WORDS]
+        # In capitals, every word would pass for a name.
+        tokens = cased_words(sentence.text.capitalize() if sentence.text.isupper() else sentence.text)[:_MAX_WORDS]
         names = {stem(token.lower()) for token in tokens[1:] if token[0].isupper()} & stems
         text = straighten_quotes(sentence.text)
         before = sentences[index - 1].stems if index else frozenset()

@@ -25,7 +25,7 @@ def are_linked(first: Sentence, second: Sentence, similarity: Similarity) -> boo
     """Whether one sentence goes on about something in the other. Fusing any other pair invents a relation."""
     if not (_is_fusable(first) and _is_fusable(second)) or first.word_count + second.word_count > _MAX_PAIR_WORDS:
         return False
-    if first.mentions.pronoun_subject:
+    if first.section != second.section or first.mentions.pronoun_subject:
         return False
     is_adjacent = second.index == first.index + 1
     if pronoun := second.mentions.pronoun_subject:
@@ -39,5 +39,5 @@ def are_linked(first: Sentence, second: Sentence, similarity: Similarity) -> boo
 
 
 def _is_fusable(sentence: Sentence) -> bool:
-    is_speech = sentence.text.startswith(('"', "“"))
+    is_speech = sentence.is_speech or sentence.text.startswith(('"', "“"))
     return not (sentence.is_heading or sentence.is_run_on or is_speech or sentence.text.endswith("?"))

@@ -13,6 +13,7 @@ from spacy_fusion.records import Candidate, Sentence
 from spacy_fusion.select.candidates import MANIFEST, WEIGHTS, Pairs, Selection, candidates_of
 from spacy_fusion.select.features import PAIR_FEATURES, pair_features, sentence_features
 from spacy_fusion.select.network import SelectorNetwork
+from spacy_fusion.select.reports import centrality, report_share, without_position
 
 FORMAT_VERSION = 1
 
@@ -47,13 +48,15 @@ class TrainedSelector:
 
     @torch.inference_mode()
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
-        states = self.network.encode([sentence_features(sentences)])
+        share = report_share(sentences)
+        states = self.network.encode([without_position(sentence_features(sentences), share)])
+        weights = torch.from_numpy(centrality(sentences) ** share) if share else torch.ones(len(sentences))
         alone = torch.arange(len(sentences)).unsqueeze(1).expand(-1, 2)
-        values = self.network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid()
+        values = self.network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid() * weights
 
         def pair_values(linked: Pairs) -> list[float]:
             members = torch.tensor(linked, dtype=torch.long).reshape(-1, 2)
             features = torch.from_numpy(pair_features(sentences, linked))
-            return self.network.score(states, members, features).sigmoid().tolist()
+            return (self.network.score(states, members, features).sigmoid() * weights[members].mean(1)).tolist()
 
         return candidates_of(sentences, values.tolist(), pair_values if pairs else None, self._selection, expected)

@@ -12,7 +12,7 @@ _POINTING_BACK = re.compile(
 )
 # A cosine. It is low because a group that is wrongly held unrelated gets no second try.
 _MIN_SIMILARITY = 0.1
-_MIN_CONTRADICTION = 0.5
+MIN_CONTRADICTION = 0.5
 _MOSTLY = 0.5
 
 
@@ -29,7 +29,7 @@ def find_contradiction(sources: Sequence[str], contradiction: Callable[[str, str
     """The model calls any two different events a contradiction, so it is asked only about one event told twice."""
     for first, second in combinations(sources, 2):
         if _differ_on_one_event(first, second) and all(
-            contradiction(*pair) >= _MIN_CONTRADICTION for pair in ((first, second), (second, first))
+            contradiction(*pair) >= MIN_CONTRADICTION for pair in ((first, second), (second, first))
         ):
             return "the sources contradict each other"
     return None

@@ -3,17 +3,13 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
 
-from spacy.tokens import Span
-
+from spacy_fusion.annotate.parse import Parsed
 from spacy_fusion.annotate.poc.context import Context
 from spacy_fusion.annotate.poc.coreference import Coreference
 from spacy_fusion.annotate.poc.events import event_chains, find_triggers
 from spacy_fusion.annotate.poc.phrases import Phrase
 from spacy_fusion.annotate.poc.ranker import LinkRanker
 from spacy_fusion.records import Chain, ChainKind, Mention
-
-# A parsed sentence, and the character of its Doc from which its mentions' offsets count.
-Parsed = tuple[Span, int]
 
 _TIMES = ("DATE", "TIME")  # that two things happened on Saturday is no reason to fuse them
 _NAMED = ("PERSON", "ORG", "GPE")  # the tagger often takes an opening name for a common noun

@@ -94,7 +94,7 @@ def judge_article(article: Article, loader: Loader, vectors: WordVectors) -> Ite
 def place_of(phrase: Phrase, passage: Passage) -> int:
     """The character of the document, as given, at which a phrase's head starts."""
     sentence = passage.sentences[phrase.sentence]
-    original = sentence.original
+    original = sentence.visible
     return sentence.start + bisect_right(
         range(len(original)), phrase.head_start, key=lambda at: len(tidy(original[: at + 1]))
     )

@@ -102,7 +102,7 @@ def _row(line: _Tokenised, truecaser: Truecaser) -> Row:
 def _running_text(tokens: list[str]) -> tuple[str, list[tuple[int, int]]]:
     """A source as the reader would hand it to the fuser, detokenised and without its dateline; and token offsets."""
     text, offsets = detokenise_with_offsets(tokens)
-    start, _ = next(find_blocks(text), (0, 0))
+    start = next((block.start for block in find_blocks(text)), 0)
     start = start if text[start:] else 0
     return text[start:], [(max(0, first - start), max(0, last - start)) for first, last in offsets]
 

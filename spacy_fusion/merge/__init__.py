@@ -1,0 +1,1 @@
+"""Several documents as one: their stories, the sentences that say the same, and those that disagree."""

@@ -1,0 +1,50 @@
+"""Scoring a document too long to be news, whose point may be on any page."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_fusion.records import Sentence
+from spacy_fusion.select.features import PLACELESS, Features
+
+# Position counts in full up to the first length, in words, and not at all from the second.
+_ARTICLE_WORDS, _REPORT_WORDS = 1500, 2500
+_NEIGHBOURHOOD = 20  # sentences on each side
+
+
+def report_share(sentences: Sequence[Sentence]) -> float:
+    """0 for an article and 1 for a report."""
+    length = sum(sentence.word_count for sentence in sentences)
+    return min(1.0, max(0.0, (length - _ARTICLE_WORDS) / (_REPORT_WORDS - _ARTICLE_WORDS)))
+
+
+def without_position(features: Features, share: float) -> Features:
+    values = features.values.copy()  # [sentences, features]
+    columns, typical = list(PLACELESS), np.array(list(PLACELESS.values()), np.float32)
+    values[:, columns] += share * (typical - values[:, columns])
+    return replace(features, values=values)
+
+
+def centrality(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
+    """[sentences], at most 1: how much of its words each shares with the whole, and with its neighbours.
+
+    A sentence that recurs, such as a notice on every page, counts once.
+    """
+    distinct = list(dict.fromkeys(sentence.stems for sentence in sentences))
+    frequency = Counter(term for stems in distinct for term in stems)
+    weight = {term: math.log1p(len(distinct) / count) for term, count in frequency.items()}
+    whole, local = [], []
+    near = Counter(term for stems in distinct[:_NEIGHBOURHOOD] for term in stems)
+    for at, stems in enumerate(distinct):
+        near.update(*distinct[at + _NEIGHBOURHOOD : at + _NEIGHBOURHOOD + 1])
+        near.subtract(distinct[at - _NEIGHBOURHOOD - 1] if at > _NEIGHBOURHOOD else ())
+        size = math.sqrt(len(stems) + 4)
+        whole.append(math.fsum(weight[term] * math.log(frequency[term]) for term in stems) / size)
+        local.append(math.fsum(weight[term] * math.log(near[term]) for term in stems) / size)
+    mixed = sum(np.array(values) / (max(values) or 1) for values in (whole, local)) / 2
+    of = dict(zip(distinct, (mixed + 0.05) / 1.05, strict=True))
+    return np.array([of[sentence.stems] for sentence in sentences])
