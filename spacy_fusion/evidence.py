@@ -13,7 +13,7 @@ from spacy_fusion.render.evidence import render_evidence
 from spacy_fusion.render.notebook import render_frame
 from spacy_fusion.words import has_words, tidy
 
-# Ranking links takes time in the square of the phrases. Sources past these limits are lit, but not coloured.
+# Ranking links takes time in the square of the phrases. Past these limits, only words that recur are coloured.
 _MAX_SOURCES, _MAX_CHARACTERS = 6, 1_000
 
 

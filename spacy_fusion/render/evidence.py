@@ -48,6 +48,7 @@ def render_evidence(summaries: Iterable[Summary], chains_of: ChainsOf) -> str:
         conflict_titles=CONFLICT_TITLES,
         laid_out=lambda text: escape(laid_out(text)),
         owners=_owners,
+        ends_paragraph=_ends_paragraph,
         tidy=tidy,
     )
 
@@ -71,8 +72,7 @@ def _result(summary: Summary, prefix: str, chains_of: ChainsOf) -> _Result:
         ]
         documents.append(_Document(name, is_whole, blocks(text, moved), ids))
     sentences = [
-        (sentence, list(pieces(sentence.text, _echoes(sentence, found or ()))))
-        for sentence, found in zip(summary.sentences, chains, strict=True)
+        (sentence, _coloured(sentence, found or ())) for sentence, found in zip(summary.sentences, chains, strict=True)
     ]
     return _Result(summary, sentences, documents, anchors, lacks_chains=None in chains)
 
@@ -80,11 +80,12 @@ def _result(summary: Summary, prefix: str, chains_of: ChainsOf) -> _Result:
 def _spans(summary: Summary, chains: Sequence[Sequence[Chain]]) -> Iterator[tuple[Source, Span]]:
     """What can be lit, in characters of each source. The template names the owners in the same way."""
     for number, sentence in enumerate(summary.sentences):
-        for source in sentence.sources:
+        for position, source in enumerate(sentence.sources):
             yield source, Span(0, len(source.text), f"s{number}")
-        for at, chain in enumerate(chains[number]):
-            for one in chain.mentions:
-                yield sentence.sources[one.source], Span(one.start, one.end, f"s{number}", at)
+            for at, chain in enumerate(chains[number]):
+                mentions = [(one.start, one.end) for one in chain.mentions if one.source == position]
+                for start, end in mentions or _echoes(source.text, chain, sentence.sources):
+                    yield source, Span(start, end, f"s{number}", at)
     for number, conflict in enumerate(summary.conflicts):
         for at, side in enumerate(conflict.sides):
             yield side, Span(0, len(side.text), f"c{number}")
@@ -103,14 +104,26 @@ def _passages_alone(sources: Iterable[Source]) -> tuple[str, dict[Source, int]]:
     return "\n\n".join(passages), starts
 
 
-def _echoes(sentence: SummarySentence, chains: Sequence[Chain]) -> Iterator[Span]:
-    """Where the words of a mention recur in the summary. A pronoun there may stand for anything, so it is left."""
-    for number, chain in enumerate(chains):
-        mentions = {tidy(sentence.sources[one.source].text[one.start : one.end]) for one in chain.mentions}
-        for words in sorted(mentions | {_ARTICLE.sub("", mention) for mention in mentions}):
-            if content_stems(words):
-                for found in re.finditer(rf"(?<!\w){re.escape(words)}(?!\w)", sentence.text, re.IGNORECASE):
-                    yield Span(found.start(), found.end(), "", number)
+def _echoes(text: str, chain: Chain, sources: Sequence[Source]) -> Iterator[tuple[int, int]]:
+    """Where the words of a mention recur in `text`. A pronoun there may stand for anything, so it is left."""
+    mentions = {tidy(sources[one.source].text[one.start : one.end]) for one in chain.mentions}
+    forms = filter(content_stems, mentions | {_ARTICLE.sub("", mention) for mention in mentions})
+    longest_first = sorted(forms, key=lambda form: (-len(form), form))
+    if pattern := "|".join(r"\s+".join(map(re.escape, form.split())) for form in longest_first):
+        yield from (found.span() for found in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text, re.IGNORECASE))
+
+
+def _coloured(sentence: SummarySentence, chains: Sequence[Chain]) -> list[Piece]:
+    spans = (
+        Span(start, end, "", at)
+        for at, chain in enumerate(chains)
+        for start, end in _echoes(sentence.text, chain, sentence.sources)
+    )
+    return list(pieces(sentence.text, spans))
+
+
+def _ends_paragraph(line: Sequence[Piece]) -> bool:
+    return not line[-1].owners and laid_out(line[-1].text[-4:]).endswith("\n\n")
 
 
 def _owners(piece: Piece) -> str:

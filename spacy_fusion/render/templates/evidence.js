@@ -2,7 +2,7 @@
 
 // Lines kept on each side of a source, tried in turn until all the sources are on screen. Last, the sources alone.
 const REACHES = [4, 2, 1, 0];
-const MARGIN = 8;
+const MARGIN = 6;
 
 function setUp(result) {
   const evidence = result.querySelector(".evidence");
@@ -67,7 +67,7 @@ function setUp(result) {
     const bottom = Math.min(frame.bottom, innerHeight);
     const first = () => marks[0].getBoundingClientRect().top;
     const last = () => marks.at(-1).getBoundingClientRect().bottom;
-    const isShown = () => first() >= top && last() <= bottom;
+    const isShown = () => first() >= top && last() <= bottom - MARGIN;
     if (!isShown()) pane.scrollTop += first() - top - Math.max(MARGIN, (bottom - top - (last() - first())) / 2);
     return isShown();
   }
@@ -106,10 +106,18 @@ function setUp(result) {
     if (!passage[0]) return;
     while (passage.at(-1).nextElementSibling?.matches(".lit")) passage.push(passage.at(-1).nextElementSibling);
     scrollTo(passage);
+    // A keyboard or a screen reader goes to the source, and Escape comes back.
+    if (event.detail === 0) {
+      passage[0].tabIndex = -1;
+      passage[0].focus({ preventScroll: true });
+    }
   }
 
   // Not pointerover, which also fires when the keyboard scrolls the page under a resting pointer.
   for (const type of ["pointermove", "focusin", "click"]) result.querySelector(".summary").addEventListener(type, choose);
+  evidence.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") current?.closest(".card").focus();
+  });
   showAll.addEventListener("click", () => {
     widen();
     scrollTo(lit.slice(0, 1));
