@@ -10,6 +10,7 @@ from spacy_fusion.errors import FusionError, InputError, ModelError, OptionError
 from spacy_fusion.records import Conflict, Notice, Source, Summary, SummarySentence
 
 if TYPE_CHECKING:
+    from spacy_fusion.read.inputs import read_documents
     from spacy_fusion.summarizer import Summarizer
 
 __version__ = "0.1.0"
@@ -25,6 +26,7 @@ __all__ = [
     "Summarizer",
     "Summary",
     "SummarySentence",
+    "read_documents",
 ]
 
 
@@ -34,4 +36,8 @@ def __getattr__(name: str) -> object:
         from spacy_fusion.summarizer import Summarizer
 
         return Summarizer
+    if name == "read_documents":
+        from spacy_fusion.read.inputs import read_documents
+
+        return read_documents
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -65,11 +65,21 @@ def summary_job(item: object, default_id: object, text_field: str = "text") -> S
     return SummaryJob(document.id, (document,))
 
 
-def merge_job(documents: Any, job_id: str = "0") -> SummaryJob:
+def document_job(item: object, default_id: object, text_field: str = "text") -> SummaryJob:
+    """One document to summarize, or a row of `documents` to merge."""
+    if isinstance(item, Mapping) and text_field not in item and "documents" in item:
+        return merge_job(item["documents"], id_of(item, default_id), text_field)
+    return summary_job(item, default_id, text_field)
+
+
+def merge_job(documents: Any, job_id: str = "0", text_field: str = "text") -> SummaryJob:
+    def part(item: object, default_id: object) -> Document:
+        return _document(item, default_id, text_field if isinstance(item, Mapping) and text_field in item else "text")
+
     if isinstance(documents, Mapping):
-        parts = [_document(text, key) for key, text in documents.items()]
+        parts = [part(text, key) for key, text in documents.items()]
     elif _is_list(documents):
-        parts = [_document(item, position) for position, item in enumerate(documents)]
+        parts = [part(item, position) for position, item in enumerate(documents)]
     else:
         raise InputError(f"Expected a list of documents or a mapping from id to text, not {_kind(documents)}.")
     if len({part.id for part in parts}) < len(parts):
@@ -101,6 +111,8 @@ def job_or_failure(job_id: str, make_job: Callable[..., Job], *arguments: Any) -
 def _document(item: object, default_id: object, text_field: str = "text") -> Document:
     text = item
     if isinstance(item, Mapping):
+        if item.keys() == {"id", "error"}:  # what `read_documents` yields for a bad row
+            raise InputError(item["error"])
         if text_field not in item:
             raise InputError(f"The row has no field {text_field!r}, only {list(item)}; put its text there.")
         text = item[text_field]

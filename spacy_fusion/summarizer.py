@@ -6,12 +6,14 @@ from typing import Any
 
 from spacy_fusion.engine import Engine
 from spacy_fusion.errors import InputError
-from spacy_fusion.jobs import fusion_job, id_of, job_or_failure, merge_job, summary_job
+from spacy_fusion.jobs import Job, document_job, fusion_job, id_of, job_or_failure
 from spacy_fusion.loader import Loader, check_names
+from spacy_fusion.read.inputs import merged_items, one_document, read_documents
 from spacy_fusion.records import Summary
 from spacy_fusion.settings import MAX_CHARACTERS, Settings
 
-Text = str | Mapping[str, Any]  # a string, or {"id": ..., "text": ..., "chains": ...}
+# The text itself, a file, {"id": ..., "text": ..., "chains": ...}, or {"id": ..., "documents": ...} to merge.
+Text = str | os.PathLike[str] | Mapping[str, Any]
 
 
 class Summarizer:
@@ -65,14 +67,22 @@ class Summarizer:
         self._loader = Loader()
 
     def __call__(self, text: Text, **options: Any) -> Summary:
-        """Summarize one document."""
-        return self._engine(options).run([summary_job(text, 0)])[0]
+        """Summarize one document. A `Path` is read as a file; a string is always the text itself."""
+        return self._run(document_job(one_document(text, self._limit(options)), 0), options)
 
-    def pipe(self, texts: Iterable[Text], **options: Any) -> Iterator[Summary]:
-        """Summarize many, lazily and in order. A bad item gives a result with `error`, and the rest run."""
+    def pipe(self, texts: Iterable[Text] | os.PathLike[str], **options: Any) -> Iterator[Summary]:
+        """Summarize many, lazily and in order. A bad item gives a result with `error`, and the rest run.
+
+        The `Path` of a JSONL or CSV file gives a result for each of its rows.
+        """
         if isinstance(texts, str | Mapping):
             raise InputError("pipe takes many documents; call the summarizer itself on one.")
-        jobs = (job_or_failure(id_of(text, index), summary_job, text, index) for index, text in enumerate(texts))
+        limit = self._limit(options)
+        jobs = (
+            job_or_failure(id_of(item, index), document_job, item, index)
+            for index, text in enumerate([texts] if isinstance(texts, os.PathLike) else texts)
+            for item in (read_documents(text, max_characters=limit) if isinstance(text, os.PathLike) else [text])
+        )
         return self._engine(options).stream(jobs)
 
     def fuse(
@@ -89,11 +99,20 @@ class Summarizer:
             chains: Points of correspondence to use instead of ours, each a list of {"source", "start", "end"}.
             allennlp: AllenNLP's output for the sentences, as {"openie": [...], "coref": {...}}, to use instead of ours.
         """
-        return self._engine(options).run([fusion_job(sentences, chains=chains, allennlp=allennlp)])[0]
+        return self._run(fusion_job(sentences, chains=chains, allennlp=allennlp), options)
 
-    def merge(self, documents: Mapping[str, str] | Sequence[Text], **options: Any) -> Summary:
+    def merge(self, documents: Mapping[str, Text] | Iterable[Text] | os.PathLike[str], **options: Any) -> Summary:
         """One summary of several documents. What they agree on is said once; where they differ is in `conflicts`."""
-        return self._engine(options).run([merge_job(documents)])[0]
+        return self._run(merged_items(documents, self._limit(options)), options)
+
+    def _run(self, job: Job, options: Mapping[str, Any]) -> Summary:
+        (summary,) = self._engine(options).run([job])
+        if summary.error is not None:
+            raise InputError(summary.error)
+        return summary
+
+    def _limit(self, options: Mapping[str, Any]) -> int:
+        return self._settings.changed(**options).max_characters
 
     def _engine(self, options: Mapping[str, Any]) -> Engine:
         settings = self._settings.changed(**options)

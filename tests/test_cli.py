@@ -5,6 +5,7 @@ import pytest
 from transformers import pipeline
 
 import spacy_fusion_hf  # noqa: F401
+from command import cli
 from spacy_fusion.models.shipped import DEFAULT_FUSER
 from spacy_fusion.records import Source, Summary, SummarySentence
 from spacy_fusion.render.json import render_json
@@ -13,6 +14,7 @@ from support import (
     ARTICLE,
     ARTICLE_PATH,
     FERRY,
+    ORCHARD,
     PAIR,
     ROOT,
     assert_cites,
@@ -23,13 +25,13 @@ from support import (
 )
 
 
-def cli(*arguments, **options):
+def fresh_cli(*arguments, **options):
     return run_program("spacy-fusion", *arguments, **options)
 
 
 def test_the_three_front_ends_agree_quietly_and_offline(english, summarizer):
     text = ARTICLE.replace("\n", "\r\n")
-    finished = cli("summarize", "--format", "json", stdin=text, HF_HUB_OFFLINE=1)
+    finished = fresh_cli("summarize", "--format", "json", stdin=text, HF_HUB_OFFLINE=1)
     assert (finished.returncode, finished.stderr) == (0, "")
     result = json.loads(finished.stdout)
     english.add_pipe("sentence_fusion")
@@ -71,6 +73,46 @@ def test_fuse_takes_arguments_or_rows(summarizer):
     assert "two to four" in finished.stderr
 
 
+def test_merge_takes_files_and_the_rows_in_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"a.txt": FERRY, "b.jsonl": json.dumps({"text": ORCHARD}), "c.csv": "text\nIt rained.\nIt froze.\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    result = json.loads(cli("merge", *files, "a.txt", "--no-rewrite", "--format", "json", "--include-text").stdout)
+    assert result["documents"] == {"a.txt": FERRY, "b.jsonl#0": ORCHARD, "c.csv#0": "It rained.", "1": "It froze."}
+    assert_cites(result, result["documents"])
+    (tmp_path / "d.txt").write_bytes(b"GIF89a")
+    assert_one_line_error(cli("merge", "a.txt", "d.txt"), "d.txt", "an image")
+
+
+@pytest.mark.parametrize("command", [["merge", "--input", "-"], ["summarize"]])
+def test_a_row_of_documents_is_merged_by_itself(command):
+    rows = [{"id": "a", "documents": {"x": PAIR[0], "y": PAIR[1]}}, {"id": "b", "documents": 7}]
+    finished = cli(*command, "--no-rewrite", "--format", "json", stdin="\n".join(map(json.dumps, rows)))
+    merged, failed = map(json.loads, finished.stdout.splitlines())
+    assert (finished.returncode, merged["id"], failed["id"]) == (1, "a", "b")
+    assert {source["doc"] for sentence in merged["sentences"] for source in sentence["sources"]} == {"x", "y"}
+    assert "line 2" in failed["error"]
+
+
+def test_a_query_and_sections_reach_the_engine():
+    text = f"# Ferry\n\n{FERRY}\n\n# Frost\n\n{ORCHARD}"
+    options = ("summarize", "--no-rewrite", "--sentences", 1)
+    assert "replacement bus" in cli(*options, "--query", "replacement bus", stdin=text).stdout
+    result = json.loads(cli(*options, "--per-section", "--format", "json", stdin=text).stdout)
+    assert [sentence["section"] for sentence in result["sentences"]] == ["Ferry", "Frost"]
+
+
+@pytest.mark.parametrize(
+    "command", [["summarize", "--no-rewrite"], ["merge", "--no-rewrite"], ["fuse", *PAIR, "--fuser", "concat"]]
+)
+def test_html_is_the_evidence_page(command, tmp_path):
+    finished = cli(*command, "--no-check", "--format", "html", "--output", tmp_path / "a.html", stdin=" ".join(PAIR))
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert (finished.returncode, finished.stdout, page[:15].lower()) == (0, "", "<!doctype html>")
+    assert page.count("Inspectors") >= 2  # in the summary, and in the document beside it
+
+
 def test_empty_input_warns_and_succeeds():
     finished = cli("summarize", stdin=" ... ")
     assert (finished.returncode, finished.stdout) == (0, "\n")
@@ -86,6 +128,10 @@ def test_empty_input_warns_and_succeeds():
         (["summarize", ARTICLE_PATH, "--fuser", "bart"], ["'bart'", "default, trans-linking, event-graph, concat"]),
         (["summarize", ARTICLE_PATH, "--output", "absent/out.txt"], ["absent/out.txt"]),
         (["fuse", "Only one."], ["two to four"]),
+        (["summarize", ARTICLE_PATH, "--include-text"], ["--format json"]),
+        (["summarize", ARTICLE_PATH, "--max-characters", 100], [ARTICLE_PATH, "--max-characters"]),
+        (["merge", ARTICLE_PATH, "absent.txt"], ["absent.txt"]),
+        (["merge", ARTICLE_PATH, "--input", ARTICLE_PATH], ["not both"]),
         (["condense"], ["condense", "--help"]),
     ],
 )
@@ -108,12 +154,18 @@ def test_a_damaged_fuser_gives_one_line_and_leaves_the_old_output(tmp_path):
 
 
 def test_a_failed_download_gives_one_line(tmp_path):
-    assert_one_line_error(cli("fuse", *PAIR, **offline(tmp_path)), "facebook/bart-base", "spacy-fusion download")
+    assert_one_line_error(fresh_cli("fuse", *PAIR, **offline(tmp_path)), "facebook/bart-base", "spacy-fusion download")
 
 
-def test_help_needs_no_model_library():
-    code = "import sys, spacy_fusion.cli, spacy_fusion_train.cli; print({'spacy', 'torch'} & set(sys.modules))"
-    assert run_python(code) == "set()\n"
+def test_help_and_a_refusal_need_no_large_library():
+    code = """
+import sys, spacy_fusion.cli, spacy_fusion_train.cli
+try:
+    spacy_fusion.cli.main()
+except SystemExit as stop:
+    print(stop.code, {"spacy", "torch", "trafilatura", "pypdfium2", "docx"} & set(sys.modules))
+"""
+    assert run_python(code, "summarize", ARTICLE_PATH, "--max-characters", 100) == "1 set()\n"
     assert "summarize" in cli().stdout
 
 

@@ -13,14 +13,14 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from spacy_fusion.bundle import SELECTOR, bundle_facts, bundle_loader, save_bundle
 from spacy_fusion.engine import Engine
-from spacy_fusion.errors import OptionError
+from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.files import read_manifest, write_json
 from spacy_fusion.fuse.families import load_model_fuser
 from spacy_fusion.fuse.registry import find_fuser
 from spacy_fusion.jobs import Job, id_of, job_or_failure
 from spacy_fusion.loader import Loader, check_names
 from spacy_fusion.records import Notice, Summary
-from spacy_fusion.settings import Settings
+from spacy_fusion.settings import MAX_CHARACTERS, Settings
 from spacy_fusion_hf.inputs import are_lone_sentences, is_batch, make_job
 from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, fuser_around
 
@@ -84,7 +84,10 @@ class SentenceFusionPipeline(Pipeline):
         text_field = (self._preprocess_params | reading).get("text_field", "text")
         settings = self._settings_with(batch_size, changes)
         if not is_batch(inputs):
-            return self.postprocess(self._forward([self.preprocess(inputs, text_field)], settings)[0])
+            (summary,) = self._forward([self.preprocess(inputs, text_field, settings.max_characters)], settings)
+            if summary.error is not None:
+                raise InputError(summary.error)
+            return self.postprocess(summary)
 
         summaries = self._stream(inputs, text_field, settings)
         if are_lone_sentences(inputs):
@@ -100,8 +103,8 @@ class SentenceFusionPipeline(Pipeline):
         reading = {"text_field": options.pop("text_field")} if "text_field" in options else {}
         return reading, options, {}
 
-    def preprocess(self, item: Any, text_field: str = "text") -> Job:  # type: ignore[override]
-        return make_job(item, 0, text_field)
+    def preprocess(self, item: Any, text_field: str = "text", limit: int = MAX_CHARACTERS) -> Job:  # type: ignore[override]
+        return make_job(item, 0, text_field, limit)
 
     def _forward(self, jobs: list[Job], settings: Settings) -> list[Summary]:  # type: ignore[override]
         return Engine(settings, self._loader).run(jobs)
@@ -130,7 +133,8 @@ class SentenceFusionPipeline(Pipeline):
         return settings
 
     def _stream(self, items: Iterable[Any], text_field: str, settings: Settings) -> Iterator[Summary]:
-        jobs = (job_or_failure(id_of(item, at), make_job, item, at, text_field) for at, item in enumerate(items))
+        reading = text_field, settings.max_characters
+        jobs = (job_or_failure(id_of(item, at), make_job, item, at, *reading) for at, item in enumerate(items))
         while batch := list(islice(jobs, settings.batch_size)):
             yield from self._forward(batch, settings)
 

@@ -1,0 +1,1 @@
+"""One module for each file format. A module imports its library, so each is imported only for such a file."""

@@ -1,0 +1,29 @@
+"""The `spacy-fusion` command, run in this process: a fresh one spends many seconds on imports."""
+
+import io
+import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from subprocess import CompletedProcess
+from unittest import mock
+
+import pytest
+
+from spacy_fusion import cli as program
+
+
+def cli(*arguments, stdin=b""):
+    """`stdin` is text, bytes or a stream of bytes."""
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
+    stdout, stderr = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["spacy-fusion", *map(str, arguments)]),
+        mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin) if isinstance(stdin, bytes) else stdin)),
+        mock.patch.dict(os.environ, SPACY_FUSION_DEBUG=""),
+        mock.patch("spacy_fusion.terminal._set_up_streams"),  # it would change this process's logging for good
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        pytest.raises(SystemExit) as stop,
+    ):
+        program.main()
+    return CompletedProcess(arguments, stop.value.code, stdout.getvalue(), stderr.getvalue())
