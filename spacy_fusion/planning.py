@@ -151,9 +151,7 @@ class Plan:
         except ModelError:
             if not self._loader.is_saved_pipeline:
                 raise
-        self._notices.append(
-            Notice("words-only", "This pipeline was saved with no encoder, so only words are compared.")
-        )
+        self._notices.append(Notice("words-only", "The saved pipeline has no encoder, so only words are compared."))
         return BagOfWords()
 
     def _contradicts(self, first: str, second: str) -> bool | None:

@@ -15,7 +15,8 @@ from spacy_fusion.words import HIDDEN
 
 # Spans are bounded, so that an unclosed mark costs no more than a line or two.
 _SIGNS = re.compile(
-    r"(?:^\ufeff?|\r)(?: {0,3}(?:#{1,6} |```|~~~|> |\[[^\]\n]{1,80}\]: )|[ :|-]{0,80}(?:-{3} ?:?\||\| ?:?-{3})|---\r?\n\w+: )"
+    r"(?:^\ufeff?|\r)(?: {0,3}(?:#{1,6} |```|~~~|> |\[[^\]\n]{1,80}\]: )"
+    r"|[ :|-]{0,80}(?:-{3} ?:?\||\| ?:?-{3})|---\r?\n\w+: )"
     r"|\]\([^\s)]{1,2000}[ )]|`[^`\n]{1,200}`|(?<![\w*])(\*{1,3}|_{1,3})\w[^*_\n]{0,400}\1(?!\w)|\*\*\w|<!--",
     re.MULTILINE,
 )

@@ -103,10 +103,8 @@ class Draft:
 
         def reads_alone(option: Line) -> bool:
             lines = [*before, option, *after]
-            checked = (
-                at for at in range(len(before), len(lines)) if at == len(before) or not self._is_essential(lines[at])
-            )
-            return not any(self._context.leans(lines[at], lines[:at]) for at in checked)
+            checked = (at for at in range(len(before), len(lines)) if not self._is_essential(lines[at]))
+            return not any(self._context.leans(lines[at], lines[:at]) for at in {len(before), *checked})
 
         may_mend = self._rewrite and line.sentences[0] not in self._pool.kept_whole
         options = chain([line], self._context.mends(line) if may_mend else ())

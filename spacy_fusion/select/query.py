@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 from spacy_fusion.protocols import Encoder
@@ -42,7 +43,7 @@ def relevance(query: str, sentences: Sequence[Sentence], encoder: Encoder) -> di
     }
     best = max(scores.values(), default=0.0)
     scores = {one: score / best for one, score in scores.items() if score >= _MIN_SHARE_OF_BEST * best}
-    for speaker, speech in reversed(list(zip(sentences, sentences[1:], strict=False))):
+    for speaker, speech in reversed(list(pairwise(sentences))):
         if speech.is_speech and speech in scores:  # it can be chosen only after the sentence that leads to it
             scores[speaker] = max(scores.get(speaker, 0.0), 0.9 * scores[speech])
     return scores

@@ -45,6 +45,6 @@ def centrality(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
         size = math.sqrt(len(stems) + 4)
         whole.append(math.fsum(weight[term] * math.log(frequency[term]) for term in stems) / size)
         local.append(math.fsum(weight[term] * math.log(near[term]) for term in stems) / size)
-    mixed = sum(np.array(values) / (max(values) or 1) for values in (whole, local)) / 2
+    mixed = np.mean([np.array(values) / (max(values) or 1) for values in (whole, local)], axis=0)
     of = dict(zip(distinct, (mixed + 0.05) / 1.05, strict=True))
     return np.array([of[sentence.stems] for sentence in sentences])

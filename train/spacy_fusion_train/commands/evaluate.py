@@ -8,20 +8,21 @@ from typer import Argument, Option
 
 from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck, Style, StyleName
 from spacy_fusion.errors import InputError, OptionError
-from spacy_fusion.files import replacing_file
-from spacy_fusion.render.json import render_json
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.commands.shared import (
     Exclude,
     Inputs,
+    Predictions,
     Sample,
     Seed,
     SummaryField,
     TextField,
     Tokenised,
+    Workers,
     prepare_outputs,
     require_train_extra,
     sampled,
+    write_predictions,
 )
 
 if TYPE_CHECKING:
@@ -46,11 +47,11 @@ def evaluate(
     split: Annotated[str, Option(help="The split of a Hugging Face data set.")] = "test",
     tokenised: Tokenised = False,
     exclude: Exclude = None,
-    predictions: Annotated[Path | None, Option(help="Also write each result here, as JSONL.")] = None,
+    predictions: Predictions = None,
     output_format: Annotated[Format, Option("--format")] = Format.TEXT,
     device: Device = "cpu",
     batch_size: BatchSize = 8,
-    workers: Annotated[int, Option(min=1, help="Processes to share the cores between.")] = 1,
+    workers: Workers = 1,
     style: StyleName = Style.CONCISE,
     judged: Judged = 0,
 ) -> None:
@@ -73,9 +74,7 @@ def evaluate(
         add_entailed(scored, _judge(device), judged)
     report = make_report(scored, examples, settings, seed)
     print(json.dumps(report) if output_format is Format.JSON else render_report(report))
-    if predictions is not None:
-        with replacing_file(predictions) as partial:
-            partial.write_text("".join(f"{render_json(result)}\n" for result in scored.results), encoding="utf-8")
+    write_predictions(predictions, scored.results)
 
 
 def ablate(
@@ -113,11 +112,21 @@ def benchmark(
     against: Annotated[str, Option(help="A model that summarizes whole documents.")] = "facebook/bart-large-cnn",
     length: Annotated[int, Option(min=1, help="Use the articles closest to this many words.")] = 700,
     count: Annotated[int, Option(min=1, help="How many articles to time.")] = 8,
+    growth: Annotated[
+        list[int] | None, Option(min=1, help="Instead, time one document of this many words. Repeatable.")
+    ] = None,
+    query: Annotated[str, Option(help="With --growth, the query that is also timed.")] = "damage from storms",
 ) -> None:
     """Measure time and peak memory for one article at a time, with the models loaded."""
+    from spacy_fusion_train.data.corpus import read_articles
     from spacy_fusion_train.evaluate.benchmark import compare
+    from spacy_fusion_train.evaluate.scaling import scaling
 
-    print(compare(articles, against, words=length, count=count))
+    if not growth:
+        print(compare(articles, against, words=length, count=count))
+        return
+    for line in scaling([article.text for article in read_articles([articles])], growth, query):
+        print(line, flush=True)
 
 
 def _judge(device: str) -> "Judge":

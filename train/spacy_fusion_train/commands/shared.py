@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from spacy_fusion.errors import FusionError, OptionError
+from spacy_fusion.files import replacing_file
+from spacy_fusion.records import Summary
+from spacy_fusion.render.json import render_json
 from spacy_fusion.settings import Settings
 
 if TYPE_CHECKING:
@@ -29,6 +32,8 @@ Exclude = Annotated[
     list[Path] | None,
     Option(help="Drop examples that share a reference sentence with this file. Repeatable."),
 ]
+Predictions = Annotated[Path | None, Option(help="Also write each result here, as JSONL.")]
+Workers = Annotated[int, Option(min=1, help="Processes to share the cores between.")]
 Runs = Annotated[Path, Option(help="Holds a folder for each trained system, named as its recipe.")]
 Fusers = Annotated[
     list[str] | None, Option("--fuser", metavar="NAME|DIR", help="Score this, not the paper's systems. Repeatable.")
@@ -69,7 +74,13 @@ def prepare_outputs(inputs: Sequence[str | Path], outputs: Sequence[Path | None]
         taken.add(output.resolve())
 
 
+def write_predictions(path: Path | None, results: Sequence[Summary]) -> None:
+    if path is not None:
+        with replacing_file(path) as partial:
+            partial.write_text("".join(f"{render_json(result)}\n" for result in results), encoding="utf-8")
+
+
 def require_train_extra() -> None:
-    for module in ("rapidfuzz", "sacrebleu", "spacy_lookups_data"):
+    for module in ("rapidfuzz", "sacrebleu", "spacy_lookups_data", "sumy"):
         if find_spec(module) is None:
             raise FusionError(f"{module} is not installed; run `pip install '.[train]'` in spacy-fusion's folder.")

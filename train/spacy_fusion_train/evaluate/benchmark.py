@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -21,6 +21,8 @@ from spacy_fusion.words import count_words
 from spacy_fusion_train.data.corpus import read_articles
 
 OURS = "spacy-fusion"
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,7 @@ def compare(path: Path, rival: str, *, words: int, count: int) -> str:
     texts = sorted((article.text for article in read_articles([path])), key=lambda text: abs(count_words(text) - words))
     if not (texts := texts[:count]):
         raise InputError(f"{path} has no articles; check it.")
-    costs = {}
-    for system in (OURS, rival):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            costs[system] = process.submit(_measure, system, texts).result()
+    costs = {system: in_own_process(_measure, system, texts) for system in (OURS, rival)}
     lines = [
         f"{name}: {cost.seconds:.2f} s an article, {cost.peak_gigabytes:.2f} GB peak" for name, cost in costs.items()
     ]
@@ -47,15 +46,22 @@ def compare(path: Path, rival: str, *, words: int, count: int) -> str:
     return "\n".join([*lines, f"{costs[rival].seconds / costs[OURS].seconds:.1f} times the speed; {conditions}"])
 
 
+def in_own_process(measure: Callable[..., Result], *arguments: object) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measure, *arguments).result()
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
 def _measure(system: str, texts: Sequence[str]) -> Cost:
     summarize = Summarizer() if system == OURS else _whole_document_model(system)
     summarize(texts[0])  # loads the models
     started = time.perf_counter()
     for text in texts:
         summarize(text)
-    seconds = (time.perf_counter() - started) / len(texts)
-    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, peak_bytes / 1e9)
+    return Cost((time.perf_counter() - started) / len(texts), peak_gigabytes())
 
 
 def _whole_document_model(name: str) -> Callable[[str], object]:
