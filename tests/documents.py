@@ -104,7 +104,7 @@ def pdf_page(*lines):
     return [(72, 700 - 14 * at, 11, "F1", line) for at, line in enumerate(lines)]
 
 
-def pdf(pages, trailer=""):
+def pdf(pages, trailer="", matrix="1 0 0 1 0 0"):
     """Each page is a list of (x, y, size, font, text), or None for a picture. F2 is bold, and F3 is Courier."""
     encoding = "<</BaseEncoding/WinAnsiEncoding/Differences[129/fi]>>"
     fonts = "".join(
@@ -114,7 +114,7 @@ def pdf(pages, trailer=""):
     kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     for page in pages:
-        drawing = "q 600 0 0 700 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q" if page is None else ""
+        drawing = "q 600 0 0 700 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q" if page is None else f"{matrix} cm\n"
         for x, y, size, font, text in page or []:
             codes = b"\x81".join(part.encode("cp1252") for part in text.split("ﬁ")).hex()
             drawing += f"BT /{font} {size} Tf {x} {y} Td <{codes}> Tj ET\n"

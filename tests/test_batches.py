@@ -140,6 +140,16 @@ def test_a_pipe_is_compared_row_by_row(engine, other):
     assert engine.ids == ["r4", "r5", "r6"]
 
 
+def test_a_pipe_of_which_no_row_was_done_cannot_replace_an_output(engine, monkeypatch):
+    OUT.write_text("earlier")
+    with monkeypatch.context() as patch:
+        patch.setattr("spacy_fusion.cli.output._PartialFile.stop", lambda _: None)  # a kill tidies nothing
+        engine.stop_at = "r0"
+        summarize(stdin="".join(LINES))
+    assert PARTIAL.read_bytes() == b""
+    assert (summarize("--resume", stdin=LINES[2]).returncode, OUT.read_text()) == (1, "earlier")
+
+
 @pytest.mark.parametrize("kept", [None, 0, 50, 10**6], ids=["no-output", "empty", "cut-short", "complete"])
 def test_resume_with_no_stopped_run_completes_an_output_that_agrees(engine, kept):
     if kept is not None:

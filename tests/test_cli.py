@@ -6,6 +6,7 @@ from transformers import pipeline
 
 import spacy_fusion_hf  # noqa: F401
 from command import cli
+from spacy_fusion import InputError
 from spacy_fusion.models.shipped import DEFAULT_FUSER
 from spacy_fusion.records import Source, Summary, SummarySentence
 from spacy_fusion.render.json import render_json
@@ -37,6 +38,14 @@ def test_the_three_front_ends_agree_quietly_and_offline(english, summarizer):
     english.add_pipe("sentence_fusion")
     assert result == english(text)._.summary.to_dict() == pipeline("sentence-fusion", device="cpu")(text)
     assert_cites(result, text)
+
+
+def test_the_transformers_pipeline_reads_a_path_and_raises_for_one_bad_input(summarizer):
+    pipe = pipeline("sentence-fusion", device="cpu", rewrite=False)
+    assert pipe(ARTICLE_PATH) == summarizer(ARTICLE_PATH, rewrite=False).to_dict()
+    assert "max_characters" in pipe([FERRY], max_characters=9)[0]["error"]
+    with pytest.raises(InputError, match="max_characters"):
+        pipe(FERRY, max_characters=9)
 
 
 def test_the_readme_shows_real_output(summarizer):

@@ -4,6 +4,7 @@ import io
 import json
 import random
 import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -131,7 +132,7 @@ def test_a_page_gives_its_article_and_nothing_else(page):
             "One line.\n\nAnother.\n\nA third.\n\nThe last.",
         ),
         ("<p>Run it.</p><pre><code>if a:\n    b()</code></pre>", "Run it.\n\n```\nif a:\n    b()\n```"),
-        ("<p>Seen.</p><p hidden>Unseen.</p><p style='display: none'>Unseen.</p><!-- Unseen. -->", "Seen."),
+        ("<p>Seen.</p>&#12;<p hidden>Unseen.</p>&#xFFFF;<p style='display: none'>Unseen.</p><!-- Unseen. -->", "Seen."),
         ("<ol><li><p>Lift it.</p><ul><li>Slowly.</li></ul></li></ol>", "- Lift it.\n- Slowly."),
         (f"<p>{FERRY}</p><p>{FERRY}</p></body></html><p>{FERRY}</p>", "\n\n".join([FERRY] * 3)),
         (f"<section><p>{FERRY}</p></section><section id='related-work'><p>None.</p></section>", f"{FERRY}\n\nNone."),
@@ -182,6 +183,15 @@ def test_a_pdf_is_mended_of_its_typesetting():
         "- The minutes are kept at the town hall.",
         "```\nlift(hull)\nweld(hull)\n```\n",
     ]
+
+
+@pytest.mark.parametrize(
+    "matrix", ["1 0 0 1 0 0", "0 1 -1 0 792 0", "0.5 0 0 0.5 0 0"], ids=["plain", "turned", "scaled"]
+)
+def test_two_columns_are_read_one_after_the_other(matrix):
+    lines = textwrap.wrap(FERRY, 36)
+    page = [(72 + 250 * (at // 4), 700 - 14 * (at % 4), 11, "F1", line) for at, line in enumerate(lines)]
+    assert text_of("a.pdf", pdf([page], matrix=matrix)) == FERRY + "\n"
 
 
 def test_a_long_pdf_keeps_every_page_even_where_they_start_alike():
@@ -285,7 +295,7 @@ def test_a_bad_csv_row_spoils_no_other():
     expected = [("0", None), ("b", "Fine."), ("c", None), ("d", None), ("e", "Fine, too."), ("5", "No id.")]
     assert pairs(documents) == expected
     assert "line 2 has a stray quotation mark" in documents[0]["error"]
-    assert "line 4 has 3 cells" in documents[2]["error"]
+    assert "line 4 does not fit the 2 columns" in documents[2]["error"]
 
 
 def test_tables_that_quote_nothing():
@@ -294,8 +304,9 @@ def test_tables_that_quote_nothing():
     assert pairs(read("a.csv", f"text\n{text}\nOne, two.\n")) == [("0", text), ("1", "One, two.")]
 
 
-def test_empty_cells_keep_their_columns():
-    assert pairs(read("a.tsv", "id\tnote\ttext\na\t\tHello.\n")) == [("a", "Hello.")]
+def test_cells_keep_their_columns_and_their_spaces():
+    assert pairs(read("a.tsv", "id\tnote\ttext\na\t\t  Hello. \n")) == [("a", "  Hello. ")]
+    assert pairs(read("a.csv", 'id, text\na, "One, two." \n')) == [("a", "One, two.")]
 
 
 def test_a_huge_csv_field_is_read_and_the_limit_of_the_process_is_left_alone():

@@ -185,6 +185,8 @@ class _PartialFile(Output):
             raise self._other_run(", and ".join(changes))
         if stopped.files_digest != self._saved.files_digest:
             raise self._other_run("it read other input")
+        if not stopped.rows and stopped.files_digest == digest_files([]):
+            return  # nothing shows that this pipe is the same, so it counts as a new run
         with self._files.partial.open("rb") as stream:
             while chunk := stream.read(min(_CHUNK, stopped.size - stream.tell())):
                 self._output_digest.update(chunk)

@@ -49,7 +49,7 @@ def decode(data: bytes, name: str, fallback: str = "cp1252") -> str:
         if fallback == "cp1252" and len(text.encode("ascii", "ignore")) + 16 < 0.6 * len(text):
             raise _not_text(name) from error
     if "\0" in text:
-        raise _not_text(name)
+        raise _not_text(name, f" (character {text.index(chr(0)):,} is a NUL)")
     return text
 
 

@@ -17,6 +17,7 @@ DELIMITERS = ",;\t|"
 
 _HEADER_LINES = 20  # a title, a note or Excel's "sep=;" may stand above the header
 _ANY_FIELD_SIZE = 2**31 - 1
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def table_rows(stream: IO[bytes], name: str, text_field: str, limit: int, usual_delimiter: str) -> Iterator[Row]:
@@ -24,9 +25,10 @@ def table_rows(stream: IO[bytes], name: str, text_field: str, limit: int, usual_
     header = _header(lines, name, text_field, usual_delimiter)
     if header is None:
         return
-    skipped, delimiter, columns = header
+    skipped, header_line, delimiter, columns = header
     text_column, id_column = (_column(columns, wanted, name) for wanted in (text_field, "id"))
-    records = _Records(lines, skipped, delimiter, len(columns), limit)
+    # Offsets index a cell as it is given, so its leading spaces stay unless the header is padded too.
+    records = _Records(lines, skipped, delimiter, len(columns), limit, is_padded=f"{delimiter} " in header_line)
     while True:
         place = f"{name}, line {records.number + 1}"
         try:
@@ -35,7 +37,7 @@ def table_rows(stream: IO[bytes], name: str, text_field: str, limit: int, usual_
                 return
             if all(map(is_blank, cells)) or _names(cells) == columns:  # joined exports repeat their header
                 continue
-            cells = [decode(raw_bytes(cell), place) for cell in cells]
+            cells = [decode(raw_bytes(cell), place) if _UNDECODED.search(cell) else cell for cell in cells]
         except InputError as error:
             yield Row(place, error=str(error))
             continue
@@ -47,13 +49,13 @@ def table_rows(stream: IO[bytes], name: str, text_field: str, limit: int, usual_
             fields["id"] = cells[id_column].strip()
         if text_column is None or text_column >= len(cells) or "".join(cells[len(columns) :]).strip():
             mend = f"put quotes around text that holds {delimiter!r} or a line break"
-            yield Row(place, fields, f"{place} has {len(cells)} cells where the header has {len(columns)}; {mend}.")
+            yield Row(place, fields, f"{place} does not fit the {len(columns)} columns of the header; {mend}.")
         else:
             yield Row(place, fields | {text_field: cells[text_column]})
 
 
-def _header(lines: Iterator[str], name: str, text_field: str, usual: str) -> tuple[int, str, list[str]] | None:
-    """The header's line number, the delimiter under which it has the text column, and its names."""
+def _header(lines: Iterator[str], name: str, text_field: str, usual: str) -> tuple[int, str, str, list[str]] | None:
+    """The header's number and line, the delimiter under which it has the text column, and its names."""
     first, delimiters = None, usual + DELIMITERS
     for number, raw in enumerate(islice(lines, _HEADER_LINES), 1):
         line = decode(raw_bytes(raw[:100_000]), name).strip("\r\n")
@@ -66,7 +68,7 @@ def _header(lines: Iterator[str], name: str, text_field: str, usual: str) -> tup
             splits.sort(key=lambda split: -len(split[1]))
             for delimiter, columns in splits:
                 if _folded(text_field) in map(_folded, columns):
-                    return number, delimiter, columns
+                    return number, line, delimiter, columns
             first = first or splits[0][1]
     if first is None:
         return None
@@ -93,13 +95,16 @@ def _folded(column: str) -> str:
 class _Records:
     """Reads records so that a stray quotation mark spoils only its own line."""
 
-    def __init__(self, lines: Iterator[str], number: int, delimiter: str, width: int, limit: int) -> None:
+    def __init__(
+        self, lines: Iterator[str], number: int, delimiter: str, width: int, limit: int, *, is_padded: bool
+    ) -> None:
         self.number = number  # of the last line that was read
         self._lines = lines
         self._returned: deque[str] = deque()
         self._delimiter = delimiter
         self._width = width
         self._limit = limit
+        self._is_padded = is_padded
 
     def read(self, place: str) -> list[str] | None:
         taken: list[str] = []
@@ -107,7 +112,7 @@ class _Records:
         usual_size = csv.field_size_limit(_ANY_FIELD_SIZE)
         try:
             lines = self._take(taken, place)
-            reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._width > 1)
+            reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded)
             return next(reader, None)
         except csv.Error as error:
             self._returned.extendleft(reversed(taken[1:]))

@@ -2,14 +2,12 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from typing import IO
 
 import docx
-from docx.opc.exceptions import OpcError
 from docx.oxml.ns import qn
-from lxml.etree import XMLSyntaxError, _Element
+from lxml.etree import _Element
 
 from spacy_fusion.errors import InputError, describe
 from spacy_fusion.jobs import too_long
@@ -31,15 +29,16 @@ def docx_text(file: IO[bytes], name: str, limit: int, max_markup: int) -> str:
         if sum(part.file_size for part in parts) > max_markup:
             raise InputError(too_long(name, limit))
         document = docx.Document(file)
-    except InputError:
+        body = document.element.body
+        styles = {style.get(qn("w:styleId")): style for style in document.styles.element.iter(qn("w:style"))}
+        length = sum(len(text.text or "") for text in body.iter(qn("w:t")))
+    except (InputError, MemoryError):
         raise
-    except (zipfile.BadZipFile, zlib.error, OpcError, XMLSyntaxError, KeyError, ValueError, RuntimeError) as error:
+    except Exception as error:  # python-docx has no one error for damage
         raise InputError(f"{name} is not a Word file that can be read ({describe(error)}); save it again.") from error
-    body = document.element.body
-    blocks.refuse_if_far_over(sum(len(text.text or "") for text in body.iter(qn("w:t"))), name, limit)
+    blocks.refuse_if_far_over(length, name, limit)
     for unseen in list(body.iter(*_UNSEEN)):
         unseen.clear()
-    styles = {style.get(qn("w:styleId")): style for style in document.styles.element.iter(qn("w:style"))}
     return blocks.joined(_blocks(body, styles))
 
 

@@ -5,17 +5,20 @@ trafilatura's own output can lose paragraphs, repeat them, or run headings into 
 """
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
 import lxml.html
-import trafilatura
 from lxml.etree import ParserError
 from lxml.html import HtmlElement
 
 from spacy_fusion.errors import InputError
 from spacy_fusion.read.formats import blocks
+
+with warnings.catch_warnings(action="ignore"):  # about proxies, which matter only for downloading
+    import trafilatura
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _PROSE = _HEADINGS | {"p", "li", "dd", "dt", "pre", "table", "blockquote"}
@@ -36,6 +39,11 @@ _FURNITURE_NAME = re.compile(
 )
 _SURE_NAME = re.compile(r"(?<!\S)(?:comments?[-_]?(?:area|list|section|s)|cookie[-_]\w+|footer|sidebar)(?!\S)")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+# Characters that lxml parses and then refuses to move, as they are or by number.
+_UNFIT = re.compile(
+    r"(?i)[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]));?"
+)
 _SHORT = 40  # letters; a shorter block may match other text by chance
 
 
@@ -51,9 +59,9 @@ def html_text(markup: str, name: str, limit: int) -> str:
     # Browsers show what follows these end tags, and lxml would drop it.
     markup = re.sub(r"(?i)</(?:body|html)\s*>", "", markup)
     try:
-        page = lxml.html.document_fromstring(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", markup).encode(), parser)
+        page = lxml.html.document_fromstring(_UNFIT.sub(" ", markup).encode(), parser)
         _drop_furniture(page)
-        blocks.refuse_if_far_over(len(_letters(page.text_content())), name, limit)
+        blocks.refuse_if_far_over(len(_flowed(page.text_content())), name, limit)
         found = list(_blocks(page))
     except ParserError:  # nothing but comments
         found = []

@@ -58,6 +58,10 @@ class _Layout:
         for rights in self._rights.values():
             rights.sort()
         self._size, self._is_all_bold, self._is_typewritten = styles.most_common(1)[0][0]
+        # Justified lines end together, which shows them to be full even in a column narrower than the usual one.
+        pairs = (pair for pair in pairwise(lines) if abs(pair[0].right - pair[1].right) < 0.5)
+        self._justified = {line for pair in pairs for line in pair if len(line.text) > 20}
+        self._length = median(len(line.text) for line in lines for _ in line.text.split())
         steps = [
             (line.baseline - following.baseline) / line.size
             for line, following in pairwise(lines)
@@ -94,18 +98,19 @@ class _Layout:
                 inner = next((one for one in side[at:] if abs(one.baseline - line.baseline) > 1), None)
                 is_apart = inner is None or abs(inner.baseline - line.baseline) > 1.5 * self._leading * self._size
                 height = _edge_distance(line)
-                is_plain = not (self.is_large(line) or self.is_bold(line))
-                is_label = is_plain and (self.is_small(line) or not blocks.ends_sentence(line.text))
-                if height < _MARGIN and (is_apart or is_label) and not self._is_full_prose(line, is_apart):
-                    yield line
-                elif is_apart and is_label and height < 2.5 * _MARGIN:
-                    yield line
+                if self.is_large(line):
                     break
-                else:
-                    break
+                if height < _MARGIN and (is_apart or self._is_label(line)):
+                    yield line
+                    continue
+                if height < 2.5 * _MARGIN and is_apart and self._is_label(line) and not self.is_bold(line):
+                    yield line
+                break
 
-    def _is_full_prose(self, line: Line, is_apart: bool) -> bool:
-        return not is_apart and not self.is_small(line) and len(line.cells) == 1 and self._fullness(line) > 0.8
+    def _is_label(self, line: Line) -> bool:
+        """Whether it is unlike a line of the body's prose."""
+        is_prose = blocks.ends_sentence(line.text) or len(line.text) > 0.8 * self._length
+        return self.is_small(line) or len(line.cells) > 1 or not is_prose
 
     def paragraphs(self, lines: Sequence[Line]) -> list[tuple[str, list[Line]]]:
         """Groups of lines, each a "table", "code" or "prose"."""
@@ -135,7 +140,7 @@ class _Layout:
         if line.is_fixed_width and not self._is_typewritten:
             return "code"
         is_marked = len(line.cells) == 2 and len(line.cells[0]) <= 4 and len(line.cells[1].split()) > 3
-        return "table" if len(line.cells) > 1 and not is_marked else "prose"
+        return "table" if len(line.cells) > 1 and not is_marked and not self.is_large(line) else "prose"
 
     def _continues(self, paragraph: Sequence[Line], line: Line) -> bool:
         last = paragraph[-1]
@@ -157,7 +162,9 @@ class _Layout:
         if self.is_large(last):
             return step > 0
         shift = (line.left - last.left) / line.size
-        if has_ended and 0.7 < (-shift if is_item else shift) < 6 and (len(paragraph) > 1 or not is_item):
+        # A paragraph's first line may be indented, and so may an item's later ones.
+        is_shifted = 0.7 < (-shift if is_item else shift) < 6 and (len(paragraph) > 1 or not is_item)
+        if is_shifted and (has_ended or (len(paragraph) > 1 and not line.text[0].islower())):
             return False
         if line.text[0].islower():
             return True
@@ -166,6 +173,8 @@ class _Layout:
         return self._fullness(last, next_word) > (0.93 if has_ended else 0.75)
 
     def _fullness(self, line: Line, added: float = 0.0) -> float:
+        if line in self._justified:
+            return 1.0
         size, edge = _column(line)
         columns = (self._rights.get((size, near)) for near in (edge - 1, edge, edge + 1))
         right = max(rights[int(0.8 * len(rights))] for rights in columns if rights)

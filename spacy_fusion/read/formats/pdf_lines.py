@@ -98,7 +98,7 @@ def _words(page: object) -> Iterator[_Word]:
     codes = (pdfium.FPDFText_GetUnicode(page, index) for index in range(pdfium.FPDFText_CountChars(page)))
     box = pdfium.FS_RECTF()
     for found in _WORD.finditer("".join(chr(code) if code <= 0x10FFFF else " " for code in codes)):
-        text, (left, baseline, size) = found[0], _place(page, found.start())
+        text, (left, baseline, size, angle) = found[0], _place(page, found.start())
         # A footnote's mark or a power would otherwise run into the word or figure before it.
         kept = len(text)
         while kept > 1 and text[kept - 1].isdecimal() and _is_raised(page, found.start() + kept - 1, found.start()):
@@ -107,31 +107,40 @@ def _words(page: object) -> Iterator[_Word]:
         pdfium.FPDFText_GetLooseCharBox(page, found.end() - 1, box)
         # Characters beyond the first plane come as two halves.
         text = text.translate(_SPELLED).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        yield _Word(text, found.start(), left, max(left, box.right), baseline, size)
+        right = max(_turned(x, y, angle)[0] for x, y in ((box.left, box.bottom), (box.right, box.top)))
+        yield _Word(text, found.start(), left, max(left, right), baseline, size)
 
 
-def _place(page: object, index: int) -> tuple[float, float, float]:
-    """A character's left edge, baseline and size."""
+def _place(page: object, index: int) -> tuple[float, float, float, float]:
+    """A character's left edge and baseline once it is turned upright, its size, and its angle."""
     x, y, matrix = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX()
     pdfium.FPDFText_GetCharOrigin(page, index, x, y)
     pdfium.FPDFText_GetMatrix(page, index, matrix)
     size = abs(pdfium.FPDFText_GetFontSize(page, index)) * math.hypot(matrix.c, matrix.d)
-    return x.value, y.value, max(round(size, 1), 1.0)
+    angle = math.atan2(matrix.b, matrix.a)
+    return *_turned(x.value, y.value, angle), max(round(size, 1), 1.0), angle
+
+
+def _turned(x: float, y: float, angle: float) -> tuple[float, float]:
+    return x * math.cos(angle) + y * math.sin(angle), y * math.cos(angle) - x * math.sin(angle)
 
 
 def _is_raised(page: object, index: int, reference: int) -> bool:
-    (_, baseline, size), (_, usual_baseline, usual_size) = _place(page, index), _place(page, reference)
+    (_, baseline, size, _), (_, usual_baseline, usual_size, _) = _place(page, index), _place(page, reference)
     return size < 0.9 * usual_size and baseline > usual_baseline + 0.15 * usual_size
 
 
 def _line(page: object, words: list[_Word], number: int, page_height: float) -> Line:
     typical = sorted(words, key=lambda word: word.size)[len(words) // 2]
+    gaps = [word.left - before.right for before, word in pairwise(words)]
+    # Justified type in a narrow column has wide gaps too, but all alike.
+    is_spread = len(gaps) > 1 and max(gaps) - min(gaps) < 1 and not any(word.text[-1].isdigit() for word in words)
     cells = [[words[0].text]]
     for before, word in pairwise(words):
         if word.text.isdecimal() and word.size < 0.9 * before.size and word.baseline > before.baseline + 1:
             cells[-1][-1] += word.text.translate(blocks.SUPERSCRIPTS)  # PDFium parted it from its word
             continue
-        if word.left - before.right > _CELL_GAP * typical.size:
+        if word.left - before.right > _CELL_GAP * typical.size and not is_spread:
             cells.append([])
         cells[-1].append(word.text)
     fonts = {_font(page, word.index) for word in (words[0], words[len(words) // 2], words[-1])}
