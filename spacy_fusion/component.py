@@ -26,6 +26,7 @@ from spacy_fusion.files import damaged_folder, read_manifest, write_json
 from spacy_fusion.fuse.baselines import BASELINES
 from spacy_fusion.jobs import Document, SummaryJob
 from spacy_fusion.loader import Loader
+from spacy_fusion.models.parser import NAME as PARSER_NAME
 from spacy_fusion.records import Chain, Mention
 from spacy_fusion.settings import MAX_CHARACTERS, Settings
 
@@ -76,13 +77,24 @@ def make_sentence_fusion(
         requirements.append(f"spacy-fusion>={__version__}")
     taken = {other.attribute for _, other in nlp.components if isinstance(other, SentenceFusion)}
     unclaimed = name if DEFAULT_ATTRIBUTE in taken else DEFAULT_ATTRIBUTE
-    return SentenceFusion(name, settings, attribute or unclaimed, is_attribute_chosen=attribute is not None)
+    # Our own model parses a sentence a little differently inside a document than alone, and all front ends must agree.
+    has_our_parser = f"{nlp.lang}_{nlp.meta.get('name')}" == PARSER_NAME
+    return SentenceFusion(
+        name,
+        settings,
+        attribute or unclaimed,
+        is_attribute_chosen=attribute is not None,
+        reuses_parse=not has_our_parser,
+    )
 
 
 class SentenceFusion:
     """Writes `doc._.summary` and `doc.spans["summary_sources"]`. Build it with `nlp.add_pipe`."""
 
-    def __init__(self, name: str, settings: Settings, attribute: str, *, is_attribute_chosen: bool) -> None:
+    def __init__(
+        self, name: str, settings: Settings, attribute: str, *, is_attribute_chosen: bool, reuses_parse: bool = True
+    ) -> None:
+        self._reuses_parse = reuses_parse
         self.name = name
         self.attribute = attribute
         self._is_attribute_chosen = is_attribute_chosen
@@ -98,7 +110,7 @@ class SentenceFusion:
         return vars(self) | {"_unpacked": None}  # a worker must not delete its parent's folder
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update({"_reuses_parse": True} | state)
         register_extension(self.attribute)
 
     def __call__(self, doc: Doc, **options: Any) -> Doc:
@@ -191,7 +203,9 @@ class SentenceFusion:
 
     def _annotate(self, docs: Sequence[Doc], settings: Settings) -> None:
         # A Doc has no name, and its place in a stream changes with `n_process`.
-        jobs = [SummaryJob("0", (Document("0", doc.text, doc, _supplied_chains(doc)),)) for doc in docs]
+        jobs = [
+            SummaryJob("0", (Document("0", doc.text, doc, _supplied_chains(doc), self._reuses_parse),)) for doc in docs
+        ]
         for doc, summary in zip(docs, Engine(settings, self._loader).run(jobs), strict=True):
             write_summary(doc, self.attribute, summary)
 

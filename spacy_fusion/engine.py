@@ -18,6 +18,7 @@ from spacy_fusion.select.draft import Draft, Pick
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.choose import Refusal, checked, choose
+from spacy_fusion.verify.retelling import as_retelling
 from spacy_fusion.words import has_words
 
 
@@ -61,11 +62,9 @@ class Engine:
 
         def group(draft: Draft, pick: Pick) -> Group:
             sentences = pick.candidate.sentences
-            if len({sentence.doc for sentence in sentences}) == 1:
-                passage, keeps_all = plan_of[draft].passages[sentences[0].doc], self._settings.keeps_all
-            else:  # two wordings of one fact, so there is nothing to trim, and much to say only once
-                passage, keeps_all = gather(sentences, self._loader), True
-            return Group(passage, sentences, pick.max_words, keeps_all, pick.gist)
+            is_retelling = sentences[0].doc != sentences[-1].doc
+            passage = gather(sentences, self._loader) if is_retelling else plan_of[draft].passages[sentences[0].doc]
+            return Group(passage, sentences, pick.max_words, self._settings.keeps_all, pick.gist, is_retelling)
 
         unfinished = list(plan_of)
         while picks := [(draft, pick) for draft in unfinished for pick in draft.next_picks()]:
@@ -133,6 +132,8 @@ class Engine:
 
         def chosen(group: Group, checks: Checks | None, obstacle: str | None) -> SummarySentence | Refusal:
             proposed = [] if obstacle else next(proposals)
+            if group.is_retelling:
+                proposed = [as_retelling(proposal, group.sources) for proposal in proposed]
             result: SummarySentence | Refusal
             if obstacle:
                 result = Refusal(obstacle, is_final=True)

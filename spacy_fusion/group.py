@@ -20,6 +20,7 @@ class Group:
     max_words: int | None = None
     keeps_all: bool = False
     gist: frozenset[str] = frozenset()  # stems that a rewrite should keep
+    is_retelling: bool = False  # two documents' wordings of one fact, the better one first
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -34,10 +35,9 @@ class Group:
         return build_graph(self.sources, self.passage.events(self.sentences), self.chains)
 
     def request(self, fuser: Fuser) -> Request:
-        request = Request(self.sources, self.max_words, keeps_all=self.keeps_all)
+        request = Request(self.sources, self.max_words, keeps_all=self.keeps_all or self.is_retelling)
         if isinstance(fuser, GraftingFuser) and fuser.takes_grafts:
-            grafts = self.passage.grafts(self.sentences, trim=not self.keeps_all)
-            request = replace(request, grafts=(*grafts, *overlays(self.sources)) if self.keeps_all else grafts)
+            request = replace(request, grafts=self._grafts())
         if not isinstance(fuser, ParsingFuser):
             return request
         return replace(
@@ -46,6 +46,12 @@ class Group:
             plain_openers=self.passage.plain_openers(self.sentences),
             graph=self.graph if isinstance(fuser, GraphFuser) and fuser.reads_graph else None,
         )
+
+    def _grafts(self) -> tuple[str, ...]:
+        if self.is_retelling:
+            return (*self.passage.supplements(*self.sentences), *overlays(self.sources))
+        grafts = self.passage.grafts(self.sentences, trim=not self.keeps_all)
+        return (*grafts, *overlays(self.sources)) if self.keeps_all else grafts
 
     def explanation(self, candidates: Iterable[Attempt] = ()) -> Explanation:
         return Explanation(self.sources, self.chains, self.graph, tuple(candidates))

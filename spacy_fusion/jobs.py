@@ -22,6 +22,7 @@ class Document:
     text: str
     doc: "Doc | None" = None  # what the user's own pipeline made of `text`
     chains: tuple[Chain, ...] | None = None  # the user's; None asks for ours
+    reuses_parse: bool = True  # that of `doc`, if it has one
 
 
 @dataclass(frozen=True)

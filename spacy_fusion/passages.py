@@ -15,7 +15,7 @@ from spacy_fusion.words import has_words
 
 
 def read_document(document: Document, loader: Loader) -> Passage:
-    parses = Parses(loader.parser, document.doc)
+    parses = Parses(loader.parser, document.doc, reuses=document.reuses_parse)
     split = split_sentences(
         document.text, document.id, referee=parses.starts_sentence, fixed_starts=parses.fixed_starts
     )

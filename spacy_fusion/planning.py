@@ -10,6 +10,7 @@ from spacy_fusion.jobs import SummaryJob
 from spacy_fusion.loader import Loader
 from spacy_fusion.merge.digest import Digest
 from spacy_fusion.merge.stories import Report
+from spacy_fusion.merge.worth import REDUNDANCY_WEIGHT
 from spacy_fusion.models.bag import BagOfWords
 from spacy_fusion.notices import empty_notice, reading_notices, unrewritable_notice
 from spacy_fusion.passages import read_document
@@ -17,14 +18,14 @@ from spacy_fusion.protocols import Encoder
 from spacy_fusion.records import Notice, Section, Sentence, Summary
 from spacy_fusion.select.budget import Budget
 from spacy_fusion.select.draft import Draft
-from spacy_fusion.select.pool import Pool, without_asides, without_titles
+from spacy_fusion.select.pool import Lengths, Pool, without_asides, without_scraps, without_titles
 from spacy_fusion.select.query import focused, relevance
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.relation import MIN_CONTRADICTION
 from spacy_fusion.words import content_stems
 
 _ESSENTIAL = 0.8  # of the best match to a query
-_MERGED_SHORT_WORDS = 32  # a merge picks among wordings, so it seldom needs to cut one
+_MERGED = Lengths(short=40, typical=32, preferred=50)  # a merge picks among wordings, so it seldom needs to cut one
 
 
 class Plan:
@@ -68,7 +69,7 @@ class Plan:
         if self._settings.query is None or not self._documents:
             return {}
         in_order = sorted(self._documents, key=lambda sentences: [sentence.text for sentence in sentences])
-        body = [sentence for sentences in in_order for sentence in without_titles(sentences)]
+        body = [sentence for sentences in in_order for sentence in without_scraps(without_titles(sentences))]
         if not (found := relevance(self._settings.query, body, self._encoder)):
             self._notices.append(Notice("no-match", "Nothing matches the query, so this is a general summary."))
         return found
@@ -107,7 +108,7 @@ class Plan:
         return Draft(self._documents, pool, budget, rewrite=self._settings.rewrite, keeps_all=self._settings.keeps_all)
 
     def _pool(self, sentences: Sequence[Sentence], budget: Budget) -> Pool:
-        if self._relevance:  # which a list item may answer as well as any sentence
+        if self._relevance:
             sentences = [sentence for sentence in sentences if sentence in self._relevance]
         wanted = set(sentences if self._relevance else without_asides(sentences))
         pairs = self._settings.rewrite and not self._unrewritable
@@ -131,9 +132,9 @@ class Plan:
             if (self._settings.rewrite or len(candidate.sentences) == 1)
             and (not self._relevance or candidate.sentences[0] in self._relevance)
         ]
-        kept_whole = self._unrewritable | set(digest.disputed)
-        weight = self._selector.redundancy_weight
-        return Pool(candidates, weight, digest.places, kept_whole, short_words=_MERGED_SHORT_WORDS)
+        kept_whole = self._unrewritable | digest.rivals.keys()
+        weight = REDUNDANCY_WEIGHT if self._selector.redundancy_weight else 0.0
+        return Pool(candidates, weight, digest.places, kept_whole, rivals=digest.rivals, lengths=_MERGED)
 
     def _report(self, document: Sequence[Sentence]) -> Report:
         body = without_titles(document)

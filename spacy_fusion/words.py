@@ -79,6 +79,11 @@ def content_stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(text) if word not in STOP_WORDS)
 
 
+def repeated_words(text: str) -> int:
+    content = [stem(word) for word in words(text) if word not in STOP_WORDS]
+    return len(content) - len(set(content))
+
+
 def fact_terms(text: str) -> frozenset[str]:
     """Content words, and the few function words that turn a statement around."""
     turning = {"not" if word in _NEGATIONS else word for word in words(text) if word in _NEGATIONS | _DIRECTIONS}

@@ -28,7 +28,7 @@ SPEECH_VERBS = frozenset({"said", "says", "say", "told", "reported", "added"})
 def find_mentions(sentence: Span) -> Mentions:
     if not len(sentence):
         return Mentions()
-    verb = _main_verb(sentence)
+    verb = main_verb(sentence)
     nouns = [token for token in sentence if _is_participant(token) or token.dep_ == "attr"]
     mentions = Mentions(
         _noun_stems(sentence),
@@ -58,7 +58,7 @@ def _noun_stems(tokens: Iterable[Token]) -> frozenset[str]:
     return content_stems(tidy(" ".join(token.text for token in tokens if token.tag_.startswith("NN")))) - _VAGUE_NOUNS
 
 
-def _main_verb(sentence: Span) -> Token:
+def main_verb(sentence: Span) -> Token:
     verb = sentence.root
     if verb.lower_ in SPEECH_VERBS:  # "The ferry sank, police said" is about the ferry
         return next((child for child in verb.children if child.dep_ == "ccomp"), verb)

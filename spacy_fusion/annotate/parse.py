@@ -21,16 +21,18 @@ Parsed = tuple[Span, int]
 class Parses:
     """A sentence is parsed alone and tidied, so that how a file was wrapped or marked up cannot change its parse."""
 
-    def __init__(self, get_parser: Callable[[], Language], doc: Doc | None = None) -> None:
+    def __init__(self, get_parser: Callable[[], Language], doc: Doc | None = None, *, reuses: bool = True) -> None:
         self._get_parser = get_parser
-        self._doc = doc if doc is not None and doc.has_annotation("DEP") and doc.has_annotation("TAG") else None
+        is_parsed = doc is not None and doc.has_annotation("DEP") and doc.has_annotation("TAG")
+        self._doc = doc if is_parsed and reuses else None
         self._parsed: dict[str, Span] = {}
         # Sentence starts that a rule of the user's set; a parser's are only its opinion.
         self.fixed_starts = frozenset(() if doc is None or doc.has_annotation("DEP") else _starts(doc))
 
     def of(self, sentence: Sentence) -> Parsed:
         if self._doc is not None and sentence.original == sentence.text:
-            return self._doc.char_span(sentence.start, sentence.end, alignment_mode="expand"), sentence.start  # type: ignore[return-value]
+            span = self._doc.char_span(sentence.start, sentence.end, alignment_mode="expand")
+            return span or self._doc[0:0], sentence.start
         if sentence.text not in self._parsed:
             self._parsed[sentence.text] = self._parse(sentence.text)[:]
         return self._parsed[sentence.text], 0

@@ -13,6 +13,7 @@ from spacy_fusion.annotate.parse import Parsed, Parses
 from spacy_fusion.annotate.poc.finder import ChainFinder
 from spacy_fusion.annotate.poc.phrases import Phrase, find_phrases
 from spacy_fusion.annotate.poc.ranker import LinkRanker
+from spacy_fusion.annotate.supplements import supplements
 from spacy_fusion.chains import chains_among
 from spacy_fusion.grammar import is_plain_opener
 from spacy_fusion.graph import Event
@@ -70,6 +71,9 @@ class Passage:
 
     def grafts(self, group: Sequence[Sentence], *, trim: bool) -> tuple[str, ...]:
         return tuple(graft([sentence.text for sentence in group], list(map(self._parses.of, group)), trim=trim))
+
+    def supplements(self, first: Sentence, second: Sentence) -> list[str]:
+        return supplements(self._parses.of(first)[0], self._parses.of(second)[0])
 
     def plain_openers(self, group: Sequence[Sentence]) -> frozenset[str]:
         spans = (self._parses.of(sentence)[0] for sentence in group)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Literal
 
-from spacy_fusion.words import STOP_WORDS, content_stems, exclusive_stems, stem, words
+from spacy_fusion.words import content_stems, exclusive_stems, repeated_words, stem, words
 
 Signal = Literal[
     "word_agreement",
@@ -53,7 +53,7 @@ def signals_of(entries: Sequence[Entry], sources: Sequence[str]) -> list[dict[Si
             "last_coverage": coverage[-1],
             "shared_coverage": len(shared & used) / (len(shared) or 1),
             "new_words": len(used - known),
-            "repeated_words": _repeated_words(entry.text),
+            "repeated_words": repeated_words(entry.text),
             "log_length": math.log1p(len(tokens[at])),
             "length": len(tokens[at]) / 10,
         }
@@ -70,12 +70,7 @@ def by_merit(entries: Sequence[Entry], sources: Sequence[str], weights: Mapping[
 def by_completeness(entries: Sequence[Entry], sources: Sequence[str]) -> list[Entry]:
     """First those that leave out and repeat the fewest words. Ties keep their order."""
     known = content_stems(" ".join(sources))
-    return sorted(entries, key=lambda entry: len(known ^ content_stems(entry.text)) + _repeated_words(entry.text))
-
-
-def _repeated_words(text: str) -> int:
-    content = [stem(word) for word in words(text) if word not in STOP_WORDS]
-    return len(content) - len(set(content))
+    return sorted(entries, key=lambda entry: len(known ^ content_stems(entry.text)) + repeated_words(entry.text))
 
 
 def _overlap(first: Counter[str], second: Counter[str]) -> float:

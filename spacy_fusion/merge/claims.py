@@ -11,12 +11,19 @@ from spacy_fusion.vocabulary import DATE_WORDS, HONORIFICS, NEGATIONS, REPORTING
 from spacy_fusion.words import STOP_WORDS, cased_words, content_stems, stem, words
 
 _DENIALS = NEGATIONS | {"nobody", "none", "nothing", "without", "denied", "denies", "refused", "failed", "unable"}
+_SOFT_DENIALS = frozenset(
+    """
+    against avoided declined dismissed neither rejected ruled stopped unclear unharmed unhurt uninjured unknown
+    unlikely yet
+    """.split()  # noqa: SIM905
+)
 _NOT_DENIED = frozenset({"only", "just", "least", "more", "less", "fewer", "later"})  # "not only", "no fewer than"
 _NOT_NAMES = content_stems(" ".join(DATE_WORDS | HONORIFICS))
 # Shares of the shorter sentence's words.
-_LOOSELY = 0.35
+_LOOSELY = 0.5
 _CLOSELY = 0.6
 _ALL_BUT = 0.8
+_BRIEF = 6  # content words, too few for their overlap to mean much
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -58,6 +65,10 @@ class Claim:
         return not _DENIALS.isdisjoint(words(self.sentence.text))
 
     @cached_property
+    def may_deny(self) -> bool:
+        return self.is_negated or not _SOFT_DENIALS.isdisjoint(words(self.sentence.text))
+
+    @cached_property
     def is_reported(self) -> bool:
         return not REPORTING_VERBS.isdisjoint(words(self.sentence.text))
 
@@ -67,6 +78,11 @@ class Claim:
     def names_others_than(self, other: "Claim") -> bool:
         """Whether each names someone or somewhere that the other does not."""
         return bool(self.names - other.sentence.stems) and bool(other.names - self.sentence.stems)
+
+    def is_elsewhere_than(self, other: "Claim") -> bool:
+        """Whether each has names of its own, and too few in common to make up for them."""
+        own = min(len(self.names - other.sentence.stems), len(other.names - self.sentence.stems))
+        return own > 0 and 2 * own >= len(self.names & other.names)
 
     def is_close_to(self, other: "Claim") -> bool:
         return self.overlap(other) >= _CLOSELY and not self.names_others_than(other)
@@ -98,7 +114,8 @@ def _numbers_differ(first: Claim, second: Claim, overlap: float, *, is_elsewhere
 
     own, others = first.figures[1], second.figures[1]
     rivals = [(one, other) for one in unmatched(own, others) for other in unmatched(others, own)]
-    if any(one.fate and one.fate == other.fate for one, other in rivals):
+    is_brief = min(len(first.topic), len(second.topic)) <= _BRIEF
+    if any(one.fate and one.fate == other.fate for one, other in rivals) and (is_brief or overlap >= _LOOSELY / 2):
         return not is_elsewhere or not first.names.isdisjoint(second.names)  # one story has one toll
     if is_elsewhere or overlap < _LOOSELY:
         return False
@@ -107,6 +124,6 @@ def _numbers_differ(first: Claim, second: Claim, overlap: float, *, is_elsewhere
 
 
 def _denies(denier: Claim, other: Claim) -> bool:
-    if other.is_negated:
+    if other.may_deny:
         return False
     return not denier.denied.isdisjoint(other.topic) or (denier.is_negated and denier.topic == other.topic)

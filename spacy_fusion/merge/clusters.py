@@ -15,7 +15,7 @@ from spacy_fusion.words import words
 
 # Cosines: above the first, two sentences may tell of one thing, and above the second, say the same of it.
 _RELATED = 0.55
-_SAME = 0.72
+_SAME = 0.7
 _MIN_OVERLAP = 0.45
 _BLOCK = 2048  # rows of a similarity matrix at a time
 
@@ -44,7 +44,7 @@ def find_clusters(story: Sequence[Report], contradicts: Contradicts) -> tuple[li
         kinds = list(disagreements(one, other))
         for kind in kinds:
             disputed[kind].append((first, second))
-        is_alike = cosine >= _SAME and one.overlap(other) >= _MIN_OVERLAP and not one.names_others_than(other)
+        is_alike = cosine >= _SAME and one.overlap(other) >= _MIN_OVERLAP and not one.is_elsewhere_than(other)
         if not kinds and (is_alike or one.sentence.text == other.sentence.text):
             alike[first].append(second)
             alike[second].append(first)

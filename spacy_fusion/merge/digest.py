@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from spacy_fusion.merge.clusters import Cluster, Contradicts, Dispute, find_clusters
-from spacy_fusion.merge.stories import Report, find_stories
+from spacy_fusion.merge.stories import Report, find_stories, without_copies
 from spacy_fusion.records import Candidate, Conflict, Sentence, Source, SummarySentence
 
 _FUSION_BONUS = 1.02
@@ -25,35 +25,33 @@ class Digest:
         self._given = {report.sentences[0].doc: position for position, report in enumerate(reports)}
         self.stories = find_stories(sorted(reports, key=lambda report: [one.text for one in report.sentences]))
         self.places: dict[Sentence, int] = {}
+        self.rivals: dict[Sentence, set[Sentence]] = {}  # of each leader, those that disagree with it
         self._clusters: list[Cluster] = []
         self._disputes: list[Dispute] = []
         self._shown_at: dict[Sentence, tuple[int, int]] = {}
-        largest = max(map(_distinct, self.stories), default=1)
+        largest = max(len(without_copies(story)) for story in self.stories)
         for story in self.stories:
             clusters, disputes = find_clusters(story, contradicts)
             best, *others = clusters
             # Every story gets its best sentence, and the one that most documents tell gets most of the rest.
-            share = _distinct(story) / largest
+            share = len(without_copies(story)) / largest
             self._clusters += [best, *(replace(cluster, worth=cluster.worth * share) for cluster in others)]
             self._disputes += disputes
             self._place(story, clusters, disputes)
         self._disputed = {side: dispute.kind for dispute in reversed(self._disputes) for side in dispute.sides}
         self._cluster_at = {(one.doc, one.start): cluster for cluster in self._clusters for one in cluster.members}
 
-    @property
-    def disputed(self) -> Set[Sentence]:
-        return {cluster.members[0] for cluster in self._clusters if self._dispute_in(cluster)}
-
     def members(self) -> Iterator[tuple[Sentence, ...]]:
         return (cluster.members for cluster in self._clusters)
 
     def candidates(self, unfusable: Set[Sentence]) -> Iterator[Candidate]:
-        """Each cluster's leader, alone and with the member that adds most to it."""
+        """Each cluster's leader, alone and with the member that adds most. A conflict's sides are worth the same."""
+        worth = {cluster.members[0]: cluster.worth for cluster in self._clusters}
         for cluster in self._clusters:
             leader, *others = cluster.members
-            yield Candidate((leader,), cluster.worth)
+            yield Candidate((leader,), max(worth[one] for one in [leader, *self.rivals.get(leader, ())]))
             partners = [one for one in others if one not in unfusable and _is_worth_fusing(leader, one)]
-            if partners and leader not in unfusable and not self._dispute_in(cluster):
+            if partners and leader not in unfusable and leader not in self.rivals:
                 partner = max(partners, key=lambda one: len(one.stems - leader.stems))
                 yield Candidate((leader, partner), cluster.worth * _FUSION_BONUS)
 
@@ -102,15 +100,13 @@ class Digest:
         for dispute in disputes:
             leaders = [leader_of[side] for side in dispute.sides]
             keys.update(dict.fromkeys(leaders, min(keys[leader] for leader in leaders)))
+            for leader in leaders:
+                self.rivals.setdefault(leader, set()).update(set(leaders) - {leader})
         first_given = min(self._given[report.sentences[0].doc] for report in story)
         first_at: dict[object, int] = {}
         for leader in sorted(keys, key=keys.__getitem__):
             self.places[leader] = len(self.places)
             self._shown_at[leader] = first_given, first_at.setdefault(keys[leader], len(first_at))
-
-
-def _distinct(story: Sequence[Report]) -> int:
-    return len({report.stems for report in story})
 
 
 def _is_worth_fusing(leader: Sentence, other: Sentence) -> bool:

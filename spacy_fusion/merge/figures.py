@@ -24,13 +24,14 @@ _DATES = [
     )
 ]
 _TOKEN = re.compile(r"[$£€¥%]|\d+(?:[.,]\d+)*|[^\W\d_]+|[,;:.()]")
+_NO_QUANTITY = re.compile(r"\b\d{3}[-.]\d{3,4}\b[-.\w]*|\b\d+(?::\d\d)+\b|\S+://\S+")  # telephones, clocks and links
 _SMALL = {word: int(digits) for word, digits in DIGITS_FOR.items()}
 _TENS = {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}  # noqa: SIM905
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 _MONEY_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _UNITS = {"dollars": "$", "pounds": "£", "euros": "€", "percent": "%", "per": "%", "km": "kilomet", "kg": "kilogram"}
-_ROUGHLY = frozenset({"about", "around", "nearly", "almost", "some", "roughly", "approximately", "estimated"})
-_AT_LEAST = frozenset({"than", "over"})
+_ROUGHLY = frozenset({"about", "around", "nearly", "almost", "some", "roughly", "approximately", "estimated", "close"})
+_AT_LEAST = frozenset({"than", "over", "topping"})
 # Reports count the same things under many verbs, and different things under one noun.
 _FATES = {
     stem(word): fate
@@ -54,6 +55,7 @@ class Quantity:
     measures: frozenset[str]  # its unit, what it counts, or else the word that leads to it
     fate: str | None = None
     qualifier: str = ""
+    precision: float = 0.0  # "5.6 million" is good to 50,000 either way
 
     def is_of(self, other: "Quantity") -> bool:
         """Whether both measure the same thing."""
@@ -64,7 +66,11 @@ class Quantity:
         gap = (other.value - self.value) / (self.value or 1)
         if self.qualifier in _ROUGHLY:
             return abs(gap) <= _ROUNDING
-        return 0 <= gap <= 5 * _ROUNDING if self.qualifier in _AT_LEAST else abs(gap) < 1e-9
+        return (
+            0 <= gap <= 5 * _ROUNDING
+            if self.qualifier in _AT_LEAST
+            else abs(other.value - self.value) <= self.precision + 1e-6
+        )
 
 
 def read_figures(text: str) -> tuple[dict[str, set[str]], list[Quantity]]:
@@ -78,7 +84,7 @@ def read_figures(text: str) -> tuple[dict[str, set[str]], list[Quantity]]:
                 for part, value in _date_parts(found):
                     dates.setdefault(part, set()).add(value)
         text = pattern.sub(lambda found: ";" * len(found[0]), text)
-    return dates, list(_quantities(_TOKEN.findall(text.lower())))
+    return dates, list(_quantities(_TOKEN.findall(_NO_QUANTITY.sub(";", text).lower())))
 
 
 def _date_parts(found: re.Match[str]) -> Iterator[tuple[str, str]]:
@@ -103,7 +109,15 @@ def _quantities(tokens: list[str]) -> Iterator[Quantity]:
         if tokens[start] == "one" and (before[-1:] == ["no"] or not after or after[0] in STOP_WORDS - {"was", "is"}):
             continue  # "no one", "one of them"
         qualifier = next((word for word in before[-2:] if word in _ROUGHLY | _AT_LEAST), "")
-        yield Quantity(value, _measures(before, after), _fate(before, after), qualifier)
+        yield Quantity(
+            value, _measures(before, after), _fate(before, after), qualifier, _precision(tokens[start], value)
+        )
+
+
+def _precision(written: str, value: float) -> float:
+    """Only decimals are taken as rounded: 120 dead and 121 dead disagree."""
+    whole, _, decimals = written.replace(",", "").partition(".")
+    return value / (2 * int(whole + decimals)) if decimals.isdecimal() and value else 0.0
 
 
 def _number(tokens: list[str], start: int) -> tuple[float, int] | None:

@@ -43,6 +43,11 @@ def find_stories(reports: Sequence[Report]) -> list[list[Report]]:
     return [[reports[at] for at in group] for group in connected(len(reports), pairs)]
 
 
+def without_copies(story: Sequence[Report]) -> list[Report]:
+    """A copy lends a story no weight."""
+    return list({report.stems: report for report in story}.values())
+
+
 def connected(size: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
     """The numbers below `size`, in the groups that `pairs` join."""
     groups = {number: [number] for number in range(size)}

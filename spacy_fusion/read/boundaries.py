@@ -25,6 +25,7 @@ _ABBREVIATIONS = frozenset(
     """al approx apr aug ave blvd bros calif co corp dec dept eq est etc feb fig fla ft inc jan jr jul jun ltd
     no nos nov oct pp rd sep sept sr st vol""".split()  # noqa: SIM905
 )
+_FOOTNOTE = re.compile(r"(?:\[\d{1,3}\],?)+")
 _SINGLE_CLOSER = re.compile(r"[.,!?…]'|'[.,!?]")  # a bare one may be an apostrophe
 _MAX_QUOTATION_WORDS = 70
 _CONTEXT_WORDS = 20  # on each side of a doubtful place
@@ -71,7 +72,11 @@ def split_block(chunks: Run, referee: Referee | None, fixed_starts: Collection[i
         if goes_on and names_a_speaker(runs[-1]) and chunks[run.start].start() not in fixed_starts:
             run = range(runs.pop().start, run.stop)
         runs.append(run)
-    return ((chunks[run.start : run.stop], is_speech(run)) for run in runs)
+    for run in runs:
+        # In "It sank. [3] Nobody died." the mark belongs to neither sentence.
+        first = next((at for at in run if not (run.start and _FOOTNOTE.fullmatch(chunks[at][0]))), run.stop)
+        if first < run.stop:
+            yield chunks[first : run.stop], is_speech(run)
 
 
 def split_run_on(run: Run) -> Iterator[Run]:

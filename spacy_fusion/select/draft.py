@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from spacy_fusion.records import Candidate, Notice, Sentence, SummarySentence, verbatim
-from spacy_fusion.select.budget import TYPICAL_REWRITE_WORDS, Budget
+from spacy_fusion.select.budget import Budget
 from spacy_fusion.select.context import LOOK_BACK, Context, Line, as_written
 from spacy_fusion.select.mmr import MarginalQueue, repeats
 from spacy_fusion.select.pool import Pool
@@ -20,8 +20,6 @@ from spacy_fusion.select.similarity import Similarity
 from spacy_fusion.words import content_stems, count_words, fact_terms, tidy
 
 _MIN_REWRITE_WORDS = 6
-# A concise summary prefers a rewrite this short. With no limit, two whole sentences joined by "and" often win.
-PREFERRED_REWRITE_WORDS = 26
 # After this many candidates that did not fit, the rest are not worth the room.
 _MAX_MISSES = 5
 _LOOK_AHEAD = 4  # lines whose pronouns a new line could capture
@@ -73,9 +71,10 @@ class Draft:
         if (line := self._fitted(Line(written.text, drawn_on), self._lines)) is None:
             return
         facts = fact_terms(line.text)
+        may_repeat = self._pool.redundancy_weight > 0 and sentences[0] not in self._pool.rivals
         if count_words(line.text) > self._room():
             self._misses += 1
-        elif not (self._pool.redundancy_weight and any(repeats(facts, old) for old in self._facts)):
+        elif not (may_repeat and any(repeats(facts, old) for old in self._facts)):
             self._write(line, as_written(line, written))
 
     def sentences(self) -> tuple[SummarySentence, ...]:
@@ -132,13 +131,13 @@ class Draft:
         first, *others = candidate.sentences
         if not self._rewrite or room < _MIN_REWRITE_WORDS or first.is_run_on or first in self._pool.kept_whole:
             return False
-        return bool(others) or (first.word_count > min(room, self._pool.short_words) and not self._keeps_all)
+        return bool(others) or (first.word_count > min(room, self._pool.lengths.short) and not self._keeps_all)
 
     def _plan(self) -> list[Pick]:
         slots, room = self._budget.sentences - len(self._written), self._room()
         cited = [sentence for line in self._lines for sentence in line.sentences]
         untried = (candidate for candidate in self._pool.candidates if candidate not in self._tried)
-        queue = MarginalQueue(untried, cited, self._pool.redundancy_weight, self._similarity)
+        queue = MarginalQueue(untried, cited, self._pool.redundancy_weight, self._similarity, self._pool.rivals)
         # Someone who asks for three sentences of three should get three, not a pair and a singleton.
         spare = len(self._scores.keys() - cited) - (slots if math.isfinite(slots) else 0)
 
@@ -154,9 +153,7 @@ class Draft:
                 continue  # it stays untried, since a later round may have what it leans on
             length = sum(sentence.word_count for sentence in candidate.sentences)
             rewrite = self._is_rewritten(candidate, room)
-            preferred = max(PREFERRED_REWRITE_WORDS, self._pool.short_words)
-            typical = max(TYPICAL_REWRITE_WORDS, self._pool.short_words)
-            expected = min(length, typical) if rewrite and not self._keeps_all else length
+            expected = min(length, self._pool.lengths.typical) if rewrite and not self._keeps_all else length
             if expected > room and picks:
                 break  # the next round knows the real room
             self._tried.add(candidate)
@@ -164,7 +161,7 @@ class Draft:
             if not rewrite and (is_pair or length > room or is_filler):
                 self._misses += 1
                 continue
-            limit = room if self._keeps_all else min(room, preferred)
+            limit = room if self._keeps_all else min(room, self._pool.lengths.preferred)
             picks.append(Pick(candidate, int(limit) if math.isfinite(limit) else None, rewrite, self._gist(candidate)))
             insort(planned, line, key=self._line_place)
             queue.choose(line.sentences)

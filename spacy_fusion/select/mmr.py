@@ -1,7 +1,7 @@
 """Maximal marginal relevance: the best candidate, less what it repeats."""
 
 import heapq
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from spacy_fusion.records import Candidate, Sentence
 from spacy_fusion.select.similarity import Similarity
@@ -21,7 +21,9 @@ class MarginalQueue:
         chosen: Sequence[Sentence],
         weight: float,
         similarity: Similarity,
+        rivals: Mapping[Sentence, Set[Sentence]] | None = None,
     ) -> None:
+        self._rivals = rivals or {}
         self._weight = weight
         self._similarity = similarity
         self._heap = [(-candidate.score, order, candidate) for order, candidate in enumerate(candidates)]
@@ -49,11 +51,17 @@ class MarginalQueue:
     def _is_spent(self, sentence: Sentence) -> bool:
         if sentence in self._chosen:
             return True
-        if not self._weight or not sentence.stems <= self._covered:
+        if not self._weight or not sentence.stems <= self._covered or self._is_other_side(sentence):
             return False
         return any(repeats(sentence.facts, chosen.facts) for chosen in self._chosen)
 
+    def _is_other_side(self, sentence: Sentence) -> bool:
+        """A conflict is told by two of its sides; a third is a repeat."""
+        return len(self._chosen.intersection(self._rivals.get(sentence, ()))) == 1
+
     def _redundancy(self, sentence: Sentence) -> float:
+        if self._is_other_side(sentence):
+            return 0.0
         by_words = len(sentence.stems & self._covered) / (len(sentence.stems) or 1)
         if sentence.vector is None:
             return by_words

@@ -13,7 +13,9 @@ from spacy_fusion.words import content_stems, tidy
 
 # A sentence matches with this cosine to the query, or this share of the query's words, the rarer counting for more.
 _MIN_COSINE = 0.3
-_MIN_WORD_SHARE = 0.5
+_MIN_WORD_SHARE = 0.6
+# Among more sentences, chance alone comes closer. So the best must pass a bar that rises with each tenfold.
+_BAR_FOR_ONE, _BAR_STEP = 0.26, 0.035
 _WORD_WEIGHT = 0.35
 _TITLE_WEIGHT = 0.3
 _MIN_SHARE_OF_BEST = 0.5
@@ -30,11 +32,14 @@ def relevance(query: str, sentences: Sequence[Sentence], encoder: Encoder) -> di
     weight = {term: math.log1p(len(texts) / max(1, frequency[term])) for term in wanted}
     cosines = encoder.vectors(texts) @ encoder.vectors([query])[0]  # [texts]
 
+    bar = _BAR_FOR_ONE + _BAR_STEP * math.log10(len(texts))
+    least_cosine = min(bar, _MIN_COSINE) if cosines.max() >= bar else math.inf
+
     merits, matching = {"": 0.0}, set()
     for text, cosine in zip(texts, cosines.tolist(), strict=True):
         share = math.fsum(weight[term] for term in found[text]) / (math.fsum(weight.values()) or 1)
         merits[text] = max(0.0, cosine) + _WORD_WEIGHT * share
-        if cosine >= _MIN_COSINE or share >= _MIN_WORD_SHARE:
+        if cosine >= least_cosine or share >= _MIN_WORD_SHARE:
             matching.add(text)
     scores = {
         one: merits[one.text] + _TITLE_WEIGHT * merits[one.section.title] * (one.section.title in matching)

@@ -3,17 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from spacy_fusion.records import Sentence
 from spacy_fusion.select.features import PLACELESS, Features
+from spacy_fusion.select.network import SelectorNetwork
 
 # Position counts in full up to the first length, in words, and not at all from the second.
 _ARTICLE_WORDS, _REPORT_WORDS = 1500, 2500
 _NEIGHBOURHOOD = 20  # sentences on each side
+_RUN_UP = 40  # sentences
+_QUESTION = 0.6  # it has a section's words, and tells nothing
 
 
 def report_share(sentences: Sequence[Sentence]) -> float:
@@ -22,11 +25,15 @@ def report_share(sentences: Sequence[Sentence]) -> float:
     return min(1.0, max(0.0, (length - _ARTICLE_WORDS) / (_REPORT_WORDS - _ARTICLE_WORDS)))
 
 
-def without_position(features: Features, share: float) -> Features:
+def placeless_states(network: SelectorNetwork, features: Features) -> torch.Tensor:
+    """[sentences, width]. The text is read as a ring, or the recurrent layer would know where it starts."""
     values = features.values.copy()  # [sentences, features]
-    columns, typical = list(PLACELESS), np.array(list(PLACELESS.values()), np.float32)
-    values[:, columns] += share * (typical - values[:, columns])
-    return replace(features, values=values)
+    values[:, list(PLACELESS)] = list(PLACELESS.values())
+    count = len(values)
+    ring = np.arange(-_RUN_UP, count + _RUN_UP) % count
+    word_ids = np.split(features.word_ids, np.cumsum(features.word_counts, dtype=np.int64)[:-1])
+    looped = Features(values[ring], np.concatenate([word_ids[at] for at in ring]), features.word_counts[ring])
+    return network.encode([looped])[_RUN_UP:-_RUN_UP]
 
 
 def centrality(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
@@ -42,9 +49,9 @@ def centrality(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
     for at, stems in enumerate(distinct):
         near.update(*distinct[at + _NEIGHBOURHOOD : at + _NEIGHBOURHOOD + 1])
         near.subtract(distinct[at - _NEIGHBOURHOOD - 1] if at > _NEIGHBOURHOOD else ())
-        size = math.sqrt(len(stems) + 4)
+        size = len(stems) + 4
         whole.append(math.fsum(weight[term] * math.log(frequency[term]) for term in stems) / size)
         local.append(math.fsum(weight[term] * math.log(near[term]) for term in stems) / size)
     mixed = np.mean([np.array(values) / (max(values) or 1) for values in (whole, local)], axis=0)
-    of = dict(zip(distinct, (mixed + 0.05) / 1.05, strict=True))
-    return np.array([of[sentence.stems] for sentence in sentences])
+    of = dict(zip(distinct, np.sqrt((mixed + 0.05) / 1.05), strict=True))
+    return np.array([of[one.stems] * (_QUESTION if one.text.endswith("?") else 1) for one in sentences])

@@ -13,7 +13,7 @@ from spacy_fusion.records import Candidate, Sentence
 from spacy_fusion.select.candidates import MANIFEST, WEIGHTS, Pairs, Selection, candidates_of
 from spacy_fusion.select.features import PAIR_FEATURES, pair_features, sentence_features
 from spacy_fusion.select.network import SelectorNetwork
-from spacy_fusion.select.reports import centrality, report_share, without_position
+from spacy_fusion.select.reports import centrality, placeless_states, report_share
 
 FORMAT_VERSION = 1
 
@@ -48,9 +48,11 @@ class TrainedSelector:
 
     @torch.inference_mode()
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
-        share = report_share(sentences)
-        states = self.network.encode([without_position(sentence_features(sentences), share)])
-        weights = torch.from_numpy(centrality(sentences) ** share) if share else torch.ones(len(sentences))
+        described = sentence_features(sentences)
+        states, weights = self.network.encode([described]), torch.ones(len(sentences))
+        if share := report_share(sentences):
+            states = states.lerp(placeless_states(self.network, described), share)
+            weights = torch.from_numpy(centrality(sentences) ** share)
         alone = torch.arange(len(sentences)).unsqueeze(1).expand(-1, 2)
         values = self.network.score(states, alone, torch.zeros(len(sentences), PAIR_FEATURES)).sigmoid() * weights
 

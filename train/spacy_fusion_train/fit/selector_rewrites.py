@@ -13,8 +13,8 @@ from spacy_fusion.errors import OptionError, describe
 from spacy_fusion.jobs import Document, FusionJob
 from spacy_fusion.passages import read_document
 from spacy_fusion.records import Candidate
-from spacy_fusion.select.draft import PREFERRED_REWRITE_WORDS
 from spacy_fusion.select.features import PAIR_FEATURES, pair_features, sentence_features
+from spacy_fusion.select.pool import Lengths
 from spacy_fusion.select.registry import load_selector
 from spacy_fusion.select.trained import TrainedSelector
 from spacy_fusion.settings import Settings
@@ -42,7 +42,7 @@ def rewrites_task(recipe: Recipe, data_folder: Path) -> SelectorTask:
     settings = Settings(
         selector=recipe.model.base,
         fuser=rewriting.fuser,
-        max_words=PREFERRED_REWRITE_WORDS,
+        max_words=Lengths().preferred,
         device=recipe.training.device,
     )
     task = SelectorTask(recipe, data_folder, partial(rank_rewrites, settings=settings, count=rewriting.candidates))
