@@ -1,4 +1,4 @@
-"""The `spacy-fusion` command, run in this process: a fresh one spends many seconds on imports."""
+"""The commands, run in this process: a fresh one spends many seconds on imports."""
 
 import io
 import os
@@ -10,10 +10,20 @@ from unittest import mock
 import pytest
 
 from spacy_fusion import cli as program
+from spacy_fusion_train import cli as train_program
 
 
 def cli(*arguments, stdin=b""):
     """`stdin` is text, bytes or a stream of bytes."""
+    return _run(program, arguments, stdin)
+
+
+def train_cli(*arguments):
+    with mock.patch("spacy_fusion_train.process.tune_process"):  # it would change this process's allocator for good
+        return _run(train_program, arguments, b"")
+
+
+def _run(program, arguments, stdin):
     stdin = stdin.encode() if isinstance(stdin, str) else stdin
     stdout, stderr = io.StringIO(), io.StringIO()
     with (

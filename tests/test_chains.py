@@ -7,6 +7,7 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from command import cli
 from spacy_fusion import InputError, Summarizer
 from spacy_fusion.annotate.poc.context import Context
 from spacy_fusion.annotate.poc.coreference import Coreference
@@ -17,7 +18,6 @@ from spacy_fusion.loader import Loader
 from spacy_fusion.passages import read_document, read_excerpt
 from spacy_fusion.records import Candidate, Chain, Mention
 from spacy_fusion.words import tidy
-from support import run_program
 from tiny import ScriptedFuser
 
 LOADER = Loader()
@@ -149,7 +149,7 @@ def test_bad_chains_are_refused(chains, message):
 def test_a_row_with_bad_chains_is_named_and_the_rest_run():
     rows = [{"sources": PILOT}, {"sources": PILOT, "chains": [[{"source": 0, "start": 5, "end": 500}]]}]
     arguments = ["fuse", "--input", "-", "--fuser", "concat", "--no-check", "--format", "json"]
-    finished = run_program("spacy-fusion", *arguments, stdin="\n".join(map(json.dumps, rows)))
+    finished = cli(*arguments, stdin="\n".join(map(json.dumps, rows)))
     good, bad = map(json.loads, finished.stdout.splitlines())
     assert (finished.returncode, good["summary_text"]) == (1, " ".join(PILOT))
     assert "line 2: Chain 0 points outside the text" in bad["error"]

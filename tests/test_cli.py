@@ -31,7 +31,7 @@ def fresh_cli(*arguments, **options):
 
 
 def test_the_three_front_ends_agree_quietly_and_offline(english, summarizer):
-    text = ARTICLE.replace("\n", "\r\n")
+    text = ORCHARD.replace("\n", "\r\n")
     finished = fresh_cli("summarize", "--format", "json", stdin=text, HF_HUB_OFFLINE=1)
     assert (finished.returncode, finished.stderr) == (0, "")
     result = json.loads(finished.stdout)

@@ -4,6 +4,7 @@ import pytest
 import torch
 from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
 
+from command import train_cli
 from spacy_fusion import InputError, ModelError
 from spacy_fusion.fuse.ranking import Entry
 from spacy_fusion.verify.entailment import EntailmentModel
@@ -11,7 +12,7 @@ from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.data.verdicts import LabelledClaim, questions_about, read_verdicts
 from spacy_fusion_train.fit.recipe import load_recipe
 from spacy_fusion_train.fit.run import fit
-from support import PAIR, assert_one_line_error, run_program
+from support import PAIR, assert_one_line_error
 
 CPU = torch.device("cpu")
 TAUGHT = {"the ferry stopped": (0.98, 0.01), "the island sank": (0.01, 0.98), "a crack": (0.01, 0.01)}
@@ -39,7 +40,7 @@ def test_the_teacher_is_asked_about_two_unlike_beams_that_the_word_rules_pass():
 def test_label_writes_the_teachers_verdicts(tiny_entailment, tmp_path):
     (tmp_path / "rows.jsonl").write_text(json.dumps({"sources": PAIR, "target": "The ferry stopped."}))
     arguments = tmp_path / "rows.jsonl", "--teacher", tiny_entailment, "-o", tmp_path / "verdicts.jsonl"
-    finished = run_program("spacy-fusion-train", "label", *arguments)
+    finished = train_cli("label", *arguments)
     assert finished.returncode == 0, finished.stderr
     first, *_ = read_verdicts(tmp_path / "verdicts.jsonl")
     verdict = EntailmentModel(tiny_entailment, CPU).judge(first.premise, first.claim)
@@ -51,7 +52,7 @@ def test_label_writes_the_teachers_verdicts(tiny_entailment, tmp_path):
 
 def test_the_judge_may_not_teach(tmp_path):
     arguments = "rows.jsonl", "--teacher", "facebook/bart-large-mnli", "-o", tmp_path / "verdicts.jsonl"
-    assert_one_line_error(run_program("spacy-fusion-train", "label", *arguments), "judge")
+    assert_one_line_error(train_cli("label", *arguments), "judge")
 
 
 def test_a_student_learns_each_verdict_and_saves_whole(tiny_entailment, tmp_path):

@@ -3,12 +3,15 @@ import json
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
+from command import train_cli
+from spacy_fusion import InputError
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.scoring import rouge
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.data.sift import sift
 from spacy_fusion_train.data.split import split_rows
+from spacy_fusion_train.evaluate import scaling
 from spacy_fusion_train.evaluate.ablation import ablate
 from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
 from spacy_fusion_train.evaluate.checks import ProductChecks, recased
@@ -150,3 +153,35 @@ def test_an_ablation_reaches_the_product_and_starts_with_no_checks():
     product = make_report(run_system(rows, Settings()), rows, Settings(), seed=0)["scores"]["system"]
     assert scores["+ entailment model"] == product
     assert (scores["+ grafts"]["fallback"]["mean"], product["fallback"]["mean"]) == (0, 50)
+
+
+def documents_table(tmp_path, rows, *options):
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    finished = train_cli("evaluate-documents", tmp_path / "rows.jsonl", "--no-rewrite", *options)
+    cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in finished.stdout.splitlines()[2:-2])
+    return {label: [float(figure.split()[0]) for figure in figures] for label, *figures in cells}, finished.stdout
+
+
+def test_a_merge_is_scored_beside_baselines_that_fill_the_budget(tmp_path):
+    openings = [text[: text.index(".") + 1] for text in (FERRY, ORCHARD)]
+    row = {"documents": [FERRY, ORCHARD], "summary": " ".join(openings)}
+    budget = len(row["summary"].split())
+    table, _ = documents_table(tmp_path, [row], "--words", budget)
+    assert table["lead"] == [100, 100, 100, budget]
+    assert (table["LexRank"][-1], table["system"][-1] <= budget) == (budget, True)
+
+
+def test_gum_is_scored_on_people_s_summaries_of_written_documents_held_out(tmp_path):
+    row = {"id": "a", "genre": "news", "split": "test", "document": PAIR[0], "summaries": ["Pears.", PAIR[0]]}
+    row["summary_authors"] = ["a model", "human1"]
+    table, printed = documents_table(tmp_path, [row, row | {"genre": "vlog"}, row | {"split": "train"}])
+    assert (table["system"][0], "1 examples" in printed) == (100, True)
+
+
+def test_growth_is_measured_on_a_document_of_different_articles(monkeypatch):
+    measured = []
+    monkeypatch.setattr(scaling, "in_own_process", lambda _, text, *options: measured.append(text) or (1, 2, 3))
+    assert len(list(scaling.scaling([FERRY, ORCHARD, ARTICLE], [60], "frost"))) == 4
+    assert set(measured) == {f"# Part 1\n\n{FERRY}\n\n# Part 2\n\n{ORCHARD}"}
+    with pytest.raises(InputError, match="fewer than 60 words"):
+        list(scaling.scaling([FERRY], [60], "frost"))

@@ -7,11 +7,12 @@ import spacy
 from transformers import pipeline
 
 import spacy_fusion_hf  # noqa: F401
+from command import cli
 from spacy_fusion import Summarizer
 from spacy_fusion.loader import Loader
 from spacy_fusion.records import Request
 from spacy_fusion.settings import Settings
-from support import ORCHARD, assert_cites, needs_cuda, run_program
+from support import ORCHARD, assert_cites, needs_cuda
 
 PAIR = ("Zoë Muñoz, 41, was arrested in Port Avery on Monday.", "She was charged with a fraud of €40,000.")
 SIMILAR = (
@@ -50,7 +51,7 @@ def test_the_three_front_ends_agree(graph):
     assert nlp(ORCHARD)._.summary.to_dict() == expected
     assert pipeline("sentence-fusion", fuser="event-graph", device="cpu")(ORCHARD, explain=True) == expected
     arguments = ["summarize", "--fuser", "event-graph", "--explain", "--format", "json"]
-    assert json.loads(run_program("spacy-fusion", *arguments, stdin=ORCHARD).stdout) == expected
+    assert json.loads(cli(*arguments, stdin=ORCHARD).stdout) == expected
 
 
 def test_an_empty_graph_is_fused_and_sources_past_the_window_stand(graph):

@@ -8,9 +8,10 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from command import cli
 from spacy_fusion import InputError, OptionError, Summarizer, Summary
 from spacy_fusion.render.drawing import BOX_WIDTH, draw
-from support import ARTICLE, ORCHARD, assert_one_line_error, run_program
+from support import ARTICLE, ORCHARD, assert_one_line_error
 from tiny import ScriptedFuser
 
 PAIR = ("Lena Marsh docked the ferry.", "She thanked the crew.")
@@ -134,8 +135,8 @@ def test_allennlps_output_replaces_ours_and_follows_the_tidied_text():
 def test_the_command_writes_one_page_for_a_batch(tmp_path):
     rows = "\n".join(map(json.dumps, [{"sources": PAIR}, {"sources": PAIR[:1]}, {"sources": PAIR[::-1]}]))
     arguments = ["explain", "--input", "-", "--fuser", "concat", "--format", "html", "-o", tmp_path / "page.html"]
-    finished = run_program("spacy-fusion", *arguments, stdin=rows)
+    finished = cli(*arguments, stdin=rows)
     page = Page(html := (tmp_path / "page.html").read_text(encoding="utf-8"))
     assert (finished.returncode, page.count("html"), page.count("hr"), page.count("svg")) == (1, 1, 3, 2)
     assert html.count("Error: ") == 1
-    assert_one_line_error(run_program("spacy-fusion", "explain", PAIR[0]), "two to four")
+    assert_one_line_error(cli("explain", PAIR[0]), "two to four")

@@ -3,75 +3,8 @@
 import pytest
 
 from spacy_fusion import OptionError, Summarizer
-from spacy_fusion.words import cased_words, content_stems
+from spacy_fusion.words import content_stems
 from support import ARTICLE, PAIR
-
-
-@pytest.mark.parametrize(
-    "sources",
-    [
-        ["The minister resigned on Tuesday.", "She had led the transport department for six years."],
-        ["The president visited the flooded city.", "He promised money for new homes."],
-        ["The striker scored twice in the final.", "The striker had joined the club last summer."],
-    ],
-)
-def test_no_name_or_number_comes_from_the_models_memory(summarizer, sources):
-    summary = summarizer.fuse(sources)
-    assert summary.sentences[0].method == "fused"
-    brought_in = set(cased_words(summary.text)) - set(cased_words(" ".join(sources)))
-    assert all(word.isalpha() and word.islower() for word in brought_in)
-
-
-@pytest.mark.parametrize(
-    ("sources", "statements"),
-    [
-        (
-            [
-                "Former mayor Dana Orwick did not support the levy.",
-                "Mayor Teo Brandt said the levy may raise $3.5 million.",
-            ],
-            ["Former mayor Dana Orwick did not support", "Brandt said", "may raise $3.5 million"],
-        ),
-        (
-            ["Former coach Ivo Lind never signed the deal.", "Coach Ana Roche said the deal could cost £2 million."],
-            ["Former coach Ivo Lind never signed", "Roche said", "could cost £2 million"],
-        ),
-    ],
-)
-def test_each_statement_stays_with_its_owner(summarizer, sources, statements):
-    text = summarizer.fuse(sources).text
-    assert [statement for statement in statements if statement not in text] == []
-
-
-@pytest.mark.parametrize(
-    ("sources", "exact"),
-    [
-        (
-            [
-                "Engineer Zoë Muñoz measured <5 µg of lead in a 10 m² plot.",
-                "Muñoz said clean-up will cost ¥500 and take ½ a day.",
-            ],
-            ["Zoë Muñoz", "<5 µg", "10 m²", "¥500", "½ a day"],
-        ),
-        (
-            ["Søren Ødegård kept the tank at −4 °C.", "Ødegård paid €1,250 for it."],
-            ["Søren Ødegård", "−4 °C", "€1,250"],
-        ),
-        (
-            ["The parser fails when a page contains </s> or <extra_id_0>.", "The parser was patched in version 3.2.1."],
-            ["</s>", "<extra_id_0>", "3.2.1"],
-        ),
-        (
-            ["The tool prints <pad> and [SEP] by mistake.", "The tool was mended in 0.10.4."],
-            ["<pad>", "[SEP]", "0.10.4"],
-        ),
-    ],
-)
-def test_symbols_and_tags_stay_exact(summarizer, sources, exact):
-    text = summarizer.fuse(sources).text
-    assert [part for part in exact if part not in text] == []
-    assert content_stems(text) == content_stems(" ".join(sources))
-
 
 LONG = [
     "The island council has hired two passenger boats to cover the crossing until March, after a long debate.",

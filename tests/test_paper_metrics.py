@@ -7,6 +7,7 @@ import pytest
 import torch
 from nltk.translate.bleu_score import corpus_bleu
 
+from command import train_cli
 from spacy_fusion import InputError, Summarizer
 from spacy_fusion.loader import Loader
 from spacy_fusion.records import Chain, Mention
@@ -21,7 +22,6 @@ from spacy_fusion_train.evaluate.ngrams import (
     treebank_tokens,
     word_bleu_counts,
 )
-from support import run_program
 
 OUTPUTS = ["the ferry stopped on monday at noon .", "a crack was found in the old hull today ."]
 REFERENCES = ["the old ferry stopped on monday at dawn , they said .", "divers found a crack in the old hull ."]
@@ -141,14 +141,14 @@ def test_one_command_prints_table_1_and_reuses_its_outputs(tmp_path):
         (tmp_path / "fusion" / f"{name}.tsv.gz").write_bytes(gzip.compress(f"{header}\n{line}\n".encode()))
     arguments = ["table1", "--data", tmp_path, "--runs", tmp_path, "--outputs", tmp_path / "outputs"]
 
-    finished = run_program("spacy-fusion-train", *arguments)
+    finished = train_cli(*arguments)
     assert "transformer is left out" in finished.stderr
     assert "| *published* " in finished.stdout
     assert "| trans-linking minus first sentence, cut " in finished.stdout
 
     for saved in (tmp_path / "outputs").glob("trans-linking*"):
         saved.write_text('["The ferry will be towed to port."]')
-    scores = json.loads(run_program("spacy-fusion-train", *arguments, "--format", "json").stdout)["poc"]["scores"]
+    scores = json.loads(train_cli(*arguments, "--format", "json").stdout)["poc"]["scores"]
     for metric in ("rouge1", "bleu_words", "bleu_characters", "bertscore"):
         assert scores["trans-linking"][metric]["mean"] == pytest.approx(100, abs=0.01)
     assert scores["concat"]["tokens"]["mean"] == 13

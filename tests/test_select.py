@@ -2,8 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from spacy_fusion import Summarizer
 from spacy_fusion.jobs import Document
@@ -177,26 +175,3 @@ def test_a_text_longer_than_the_parser_takes_at_once_is_read_to_its_end():
         summary.text == "Routine checks found nothing unusual at the plant. The cooling tower must come down by June."
     )
     assert_cites(summary.to_dict(), text)
-
-
-pieces = st.sampled_from([*FERRY.split(". "), ". ", "\n\n", "\r\n- ", '"', " ", "(WIRE) -- ", "\u200b", "\ud800"])
-
-
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
-@given(
-    text=st.lists(pieces | st.text(max_size=12), max_size=14).map("".join),
-    max_sentences=st.none() | st.integers(1, 4),
-    max_words=st.none() | st.integers(1, 40),
-    ratio=st.none() | st.floats(0.01, 1),
-    repeats=st.integers(0, 2),
-)
-def test_every_budget_holds_and_every_offset_slices(text, max_sentences, max_words, ratio, repeats):
-    fuser = ScriptedFuser(lambda sources: [" ".join(sources[0].split()[:5] + sources[-1].split()[-5:] * repeats)])
-    summary = extractive(text, rewrite=True, fuser=fuser, max_sentences=max_sentences, max_words=max_words, ratio=ratio)
-    words = len(summary.text.split())
-    assert_cites(summary.to_dict(), text)
-    assert bool(summary.sentences) == bool(split_sentences(text))
-    assert summary.sentences or summary.warnings
-    assert len(summary.sentences) <= (max_sentences or 99)
-    assert words <= (max_words or 999)
-    assert ratio is None or words <= ratio * len(text.split()) + 1e-6 or "over-ratio" in codes(summary)

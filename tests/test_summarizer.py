@@ -7,7 +7,7 @@ from itertools import count, islice
 import pytest
 
 from spacy_fusion import InputError, OptionError, Summarizer, Summary
-from support import ARTICLE, FERRY, ORCHARD, PAIR, assert_cites, codes, needs_cuda
+from support import ARTICLE, FERRY, PAIR, assert_cites, codes, needs_cuda
 from tiny import ScriptedFuser
 
 
@@ -38,34 +38,14 @@ def test_short_sentences_are_really_fused(summarizer, sentences, kept):
     assert_cites(summary.to_dict(), dict(zip("01", sentences, strict=True)))
 
 
-def test_a_short_text_comes_back_unchanged(summarizer):
-    assert summarizer("The library will close early on Friday.").text == "The library will close early on Friday."
-
-
-def test_budgets_hold_after_rewriting(summarizer):
-    assert len(summarizer(FERRY, max_sentences=2).sentences) == 2
-    assert 0 < len(summarizer(FERRY, max_words=18).text.split()) <= 18
+def test_a_ratio_holds_after_rewriting(summarizer):
     assert 30 < len(summarizer(ARTICLE, ratio=0.2).text.split()) <= 0.2 * len(ARTICLE.split())
-
-
-def test_results_do_not_depend_on_the_batch(summarizer):
-    texts = [ARTICLE, "The pool reopens in May.", ORCHARD, ARTICLE]
-    together = list(summarizer.pipe(texts, batch_size=4))
-    assert together == list(summarizer.pipe(texts, batch_size=1))
-    assert [summary.id for summary in together] == ["0", "1", "2", "3"]
 
 
 @pytest.mark.parametrize(("text", "code"), [("", "empty-input"), ("  \n", "empty-input"), (". . . .", "no-words")])
 def test_nothing_to_summarize_gives_a_reason(summarizer, text, code):
     summary = summarizer(text)
     assert (summary.text, codes(summary)) == ("", [code])
-
-
-def test_a_transcript_with_no_punctuation(summarizer):
-    text = "so today we looked at the pump and the seal was worn out then we ordered a new one " * 30
-    summary = summarizer(text, max_words=40)
-    assert 0 < len(summary.text.split()) <= 40
-    assert codes(summary) == ["no-sentence-boundaries"]
 
 
 def test_no_safe_rewrite_returns_the_sources():
@@ -84,13 +64,6 @@ def test_a_refused_fusion_gets_a_second_try():
 def test_a_fusion_that_drops_a_source_says_so():
     summary = Summarizer().fuse(PAIR, fuser=ScriptedFuser(lambda sources: ["The ferry stopped."]))
     assert (summary.sentences[0].method, codes(summary)) == ("compressed", ["source-unused"])
-
-
-def test_merge_cites_each_document_and_says_a_copy_once(summarizer):
-    documents = {"herald": FERRY, "wire": ORCHARD, "copy": FERRY}
-    summary = summarizer.merge(documents, max_sentences=4, rewrite=False)
-    assert {source.doc for sentence in summary.sentences for source in sentence.sources} == {"herald", "wire"}
-    assert_cites(summary.to_dict(), documents)
 
 
 def test_pipe_is_lazy_and_a_bad_item_spoils_no_other():

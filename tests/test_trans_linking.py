@@ -7,10 +7,11 @@ import spacy
 from transformers import pipeline
 
 import spacy_fusion_hf  # noqa: F401
+from command import cli
 from spacy_fusion import Summarizer
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.records import Request
-from support import ORCHARD, assert_cites, needs_cuda, offline, run_program, run_python
+from support import ORCHARD, assert_cites, needs_cuda, offline, run_python
 
 PAIR = ("Zoë Muñoz, 41, was arrested in Port Avery on Monday.", "She was charged with a fraud of €40,000.")
 
@@ -45,7 +46,7 @@ def test_the_three_front_ends_agree(linking):
     nlp.add_pipe("sentence_fusion", config={"fuser": "trans-linking"})
     assert nlp(ORCHARD)._.summary.to_dict() == expected
     assert pipeline("sentence-fusion", fuser="trans-linking", device="cpu")(ORCHARD) == expected
-    finished = run_program("spacy-fusion", "summarize", "--fuser", "trans-linking", "--format", "json", stdin=ORCHARD)
+    finished = cli("summarize", "--fuser", "trans-linking", "--format", "json", stdin=ORCHARD)
     assert (json.loads(finished.stdout), finished.stderr) == (expected, "")
 
 

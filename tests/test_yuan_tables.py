@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from command import train_cli
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.corpus import read_corpus
 from spacy_fusion_train.data.mine import mine_rows
@@ -12,7 +13,6 @@ from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.evaluate import yuan
 from spacy_fusion_train.evaluate.comparison import Comparison
 from spacy_fusion_train.evaluate.oracle_summaries import table6
-from support import run_program
 
 ROWS = [
     Row("a", ("The old ferry stopped on Monday.", "Divers found a long crack."), "The ferry stopped (Monday)."),
@@ -78,7 +78,7 @@ def test_one_command_prints_tables_2_and_3_on_rows_of_two_to_four_sources(tmp_pa
     )
     write_rows(tmp_path / yuan.RELEASED_OUTPUTS, [{"system": "we swam .", "reference": "we swam ."}])
     arguments = ["table2", "--data", tmp_path, "--runs", tmp_path, "--fuser", "concat", "--format", "json"]
-    finished = run_program("spacy-fusion-train", *arguments)
+    finished = train_cli(*arguments)
     reports = json.loads(finished.stdout)
     assert {name: one["examples"] for name, one in reports.items()} == {
         "cnndm": 1,

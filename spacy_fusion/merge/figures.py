@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spacy_fusion.numerals import DIGITS_FOR
-from spacy_fusion.vocabulary import REPORTING_VERBS
 from spacy_fusion.words import STOP_WORDS, stem
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -78,9 +77,11 @@ def read_figures(text: str) -> tuple[dict[str, set[str]], list[Quantity]]:
     dates: dict[str, set[str]] = {}
     for pattern in _DATES:
         for found in pattern.finditer(text):
-            leading = [word for word in text[: found.start()].lower().split()[-3:] if word != "on"]
+            leading = [
+                word for word in text[max(0, found.start() - 20) : found.start()].lower().split()[-3:] if word != "on"
+            ]
             # Two outlets may well have been told on different days.
-            if not (leading and leading[-1] in REPORTING_VERBS):
+            if not (leading and leading[-1] in ("said", "says")):
                 for part, value in _date_parts(found):
                     dates.setdefault(part, set()).add(value)
         text = pattern.sub(lambda found: ";" * len(found[0]), text)

@@ -32,6 +32,7 @@ _CONTEXT_WORDS = 20  # on each side of a doubtful place
 # In speech with no punctuation, these most often start a new thought.
 _TURNS = frozenset({"so", "then", "okay", "ok", "now", "but", "anyway", "next", "finally", "well", "after", "also"})
 _SUBJECTS = frozenset({"i", "we", "you", "he", "she", "they", "it", "there"})
+_LEADING_ON = frozenset("a an the and or of to with for that which if when because is was are were".split())  # noqa: SIM905
 _PIECE_WORDS = range(10, 31)
 
 Chunk = re.Match[str]
@@ -85,7 +86,7 @@ def split_run_on(run: Run) -> Iterator[Run]:
     def merit(at: int) -> tuple[int, int]:
         before, word, after = (chunk[0].lower() for chunk in run[at - 1 : at + 2])
         opens = 3 * (word in _TURNS) + 2 * (word == "and" and after in _TURNS | _SUBJECTS) + (word in _SUBJECTS)
-        leads_on = before in _TURNS or (before in STOP_WORDS and before not in ("it", "out", "up", "again"))
+        leads_on = before in _TURNS | _LEADING_ON
         return opens + 3 * before.endswith((",", ";", ":")) - 3 * leads_on, at
 
     first = 0

@@ -16,7 +16,7 @@ _SURELY_ENGLISH = 0.14  # prose has about 0.2
 _SAMPLE_SENTENCES = 60
 _SAMPLE_CHARACTERS = 400  # of each
 _MIN_LETTERS = 12
-# A few words that are mostly names can look like any language, so English gets the benefit of the doubt.
+# A few words can look like any language, so English gets the benefit of the doubt.
 _MAX_ENGLISH_ODDS = 0.02
 
 
@@ -26,6 +26,7 @@ def foreign_language(sentences: Sequence[str]) -> str | None:
     found = words(sample)
     telling = [word for word in found if word in _TELLING]
     is_english = len(telling) >= _SURELY_ENGLISH * len(found) and (len(set(telling)) > 2 or "the" in telling)
+    sample = " ".join(chunk for chunk in sample.split() if not chunk.istitle())  # names are of any language
     if is_english or sum(map(str.isalpha, sample)) < _MIN_LETTERS:
         return None
     (language, best), *others = _identifier().rank(sample.lower())

@@ -15,7 +15,7 @@ from spacy_fusion.words import content_stems, tidy
 _MIN_COSINE = 0.3
 _MIN_WORD_SHARE = 0.6
 # Among more sentences, chance alone comes closer. So the best must pass a bar that rises with each tenfold.
-_BAR_FOR_ONE, _BAR_STEP = 0.26, 0.035
+_BAR_FOR_ONE, _BAR_STEP = 0.17, 0.06
 _WORD_WEIGHT = 0.35
 _TITLE_WEIGHT = 0.3
 _MIN_SHARE_OF_BEST = 0.5

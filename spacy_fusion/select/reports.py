@@ -45,10 +45,11 @@ def centrality(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
     frequency = Counter(term for stems in distinct for term in stems)
     weight = {term: math.log1p(len(distinct) / count) for term, count in frequency.items()}
     whole, local = [], []
-    near = Counter(term for stems in distinct[:_NEIGHBOURHOOD] for term in stems)
+    count = len(distinct)  # they form a ring, so that those at the ends have as many neighbours as any
+    near = Counter(term for at in range(-_NEIGHBOURHOOD - 1, _NEIGHBOURHOOD) for term in distinct[at % count])
     for at, stems in enumerate(distinct):
-        near.update(*distinct[at + _NEIGHBOURHOOD : at + _NEIGHBOURHOOD + 1])
-        near.subtract(distinct[at - _NEIGHBOURHOOD - 1] if at > _NEIGHBOURHOOD else ())
+        near.update(distinct[(at + _NEIGHBOURHOOD) % count])
+        near.subtract(distinct[(at - _NEIGHBOURHOOD - 1) % count])
         size = len(stems) + 4
         whole.append(math.fsum(weight[term] * math.log(frequency[term]) for term in stems) / size)
         local.append(math.fsum(weight[term] * math.log(near[term]) for term in stems) / size)
