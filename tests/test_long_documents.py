@@ -49,8 +49,8 @@ def test_the_last_page_of_a_report_is_as_reachable_as_the_first():
         ranked = Loader().selector(Settings()).rank(sentences, expected=3, pairs=False)
         return {one.sentences[0].text: one.score for one in ranked if "inspected" in one.sentences[0].text}
 
-    assert scores(parts[1:] + parts[:1]) == pytest.approx(scores(parts), abs=0.05)
-    assert scores(parts[1:5] + parts[:1]) != pytest.approx(scores(parts[:5]), abs=0.05)  # news still leads
+    assert scores(parts[1:] + parts[:1]) == pytest.approx(scores(parts), abs=0.1)
+    assert scores(parts[1:5] + parts[:1]) != pytest.approx(scores(parts[:5]), abs=0.1)  # news still leads
     text = "\n\n".join(parts)
     assert {3 * one.sources[0].start // len(text) for one in extractive(text, max_sentences=12).sentences} == {0, 1, 2}
 

@@ -73,7 +73,8 @@ class Passage:
         return tuple(graft([sentence.text for sentence in group], list(map(self._parses.of, group)), trim=trim))
 
     def supplements(self, first: Sentence, second: Sentence) -> list[str]:
-        return supplements(self._parses.of(first)[0], self._parses.of(second)[0])
+        one, other = self._parses.of(first)[0], self._parses.of(second)[0]
+        return [*supplements(one, other), *supplements(other, one)]
 
     def plain_openers(self, group: Sequence[Sentence]) -> frozenset[str]:
         spans = (self._parses.of(sentence)[0] for sentence in group)
