@@ -31,10 +31,10 @@ def test_what_several_say_is_said_once_and_cites_them_all():
     [
         (
             [
-                "A lorry overturned on the coast road at Oster on Friday shortly before dawn.",
-                "On Friday a lorry overturned on the Oster coast road, spilling twelve tonnes of apples.",
+                "The Orlen Bay ferry stopped running on Monday after a crack was found in its hull.",
+                "The Orlen Bay ferry, which carries 900 passengers a day, stopped running on Monday.",
             ],
-            ["before dawn", "twelve tonnes"],
+            ["crack", "900 passengers"],
         ),
         (
             [
