@@ -1,10 +1,12 @@
 """The order of the stages: read, annotate, select, fuse, verify. Every front end runs its jobs here."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress, islice
 
 from spacy_fusion.annotate.passage import Passage
+from spacy_fusion.errors import ModelError, OptionError, describe
 from spacy_fusion.fuse.baselines import ConcatFuser, RandomFuser
 from spacy_fusion.group import Group
 from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob, too_long
@@ -31,7 +33,21 @@ class Engine:
         """A result for each job, lazily and in order."""
         remaining = iter(jobs)
         while batch := list(islice(remaining, self._settings.batch_size)):
-            yield from self.run(batch)
+            yield from self.run_each(batch)
+
+    def run_each(self, jobs: Sequence[Job]) -> list[Summary]:
+        """As `run`, but a job that trips a library fails alone. A bad option or model would fail them all."""
+        try:
+            return self.run(jobs)
+        except (ModelError, OptionError):
+            raise
+        except Exception as error:
+            if os.environ.get("SPACY_FUSION_DEBUG"):
+                raise
+            if len(jobs) > 1:
+                return [summary for job in jobs for summary in self.run_each([job])]
+            cause = f"{type(error).__name__}: {describe(error)}"
+            return [Summary(jobs[0].id, error=f"The text could not be processed ({cause}).")]
 
     def run(self, jobs: Sequence[Job]) -> list[Summary]:
         avoid_fork_hang()

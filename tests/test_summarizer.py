@@ -73,6 +73,16 @@ def test_pipe_is_lazy_and_a_bad_item_spoils_no_other():
     assert first.text == third.text != ""
 
 
+def test_a_row_that_trips_a_model_spoils_no_other():
+    def fail_on_pears(sources):
+        if "pear" in sources[0]:
+            raise RuntimeError("no pears")
+        return [sources[0]]
+
+    results = Summarizer(fuser=ScriptedFuser(fail_on_pears), check=False).pipe([FERRY, ORCHARD, FERRY])
+    assert [result.error and "no pears" in result.error for result in results] == [None, True, None]
+
+
 def test_a_summarizer_pickles_without_its_weights(summarizer):
     data = pickle.dumps(summarizer)
     assert len(data) < 10_000

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -135,8 +134,7 @@ class SentenceFusionPipeline(Pipeline):
     def _stream(self, items: Iterable[Any], text_field: str, settings: Settings) -> Iterator[Summary]:
         reading = text_field, settings.max_characters
         jobs = (job_or_failure(id_of(item, at), make_job, item, at, *reading) for at, item in enumerate(items))
-        while batch := list(islice(jobs, settings.batch_size)):
-            yield from self._forward(batch, settings)
+        return Engine(settings, self._loader).stream(jobs)
 
 
 def register() -> None:

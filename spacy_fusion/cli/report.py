@@ -90,7 +90,7 @@ class Report:
         has_bar = has_many and sys.stderr.isatty() and (self.output is not None or not sys.stdout.isatty())
         with tqdm(unit=" rows", initial=output.rows, disable=not has_bar) as bar:
             while batch := list(islice(jobs, self.settings.batch_size)):
-                summaries = engine.run(batch)
+                summaries = engine.run_each(batch)
                 for job, summary in zip(batch, summaries, strict=True):
                     if summary.error is not None and not has_many:
                         raise InputError(summary.error)

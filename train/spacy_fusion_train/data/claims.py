@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
-from spacy_fusion.errors import InputError, describe
-from spacy_fusion.read.decode import numbered_lines, open_bytes, parse_row
-from spacy_fusion_train.data.records import check_version
+from spacy_fusion_train.data.records import read_lines
 
 CLAIMS_FORMAT_VERSION = 1
 
@@ -45,14 +43,4 @@ class ClaimRow(BaseModel):
 
 
 def read_claims(path: Path) -> Iterator[ClaimRow]:
-    with open_bytes(path) as stream:
-        for number, line in numbered_lines(stream):
-            place = f"{path}, line {number}"
-            fields = parse_row(line, place)
-            check_version(fields, CLAIMS_FORMAT_VERSION, place)
-            try:
-                yield ClaimRow.model_validate(fields)
-            except ValidationError as error:
-                raise InputError(
-                    f"{place} is not a row of claims ({describe(error)}); write them with `spacy-fusion-train corrupt`."
-                ) from error
+    return read_lines(path, ClaimRow, CLAIMS_FORMAT_VERSION, kind="a row of claims", command="corrupt")

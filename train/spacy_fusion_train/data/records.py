@@ -1,15 +1,21 @@
 """The two kinds of example, and the stored form of mined rows."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
-from spacy_fusion.errors import InputError
+from pydantic import BaseModel, ValidationError
+
+from spacy_fusion.errors import InputError, describe
+from spacy_fusion.read.decode import numbered_lines, open_bytes, parse_row
 from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.records import Chain
 
 ROW_FORMAT_VERSION = 1
+
+Record = TypeVar("Record", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -54,3 +60,17 @@ def check_version(fields: Mapping[str, Any], latest: int, place: str) -> None:
         raise InputError(f"{place} has the format_version {version!r}; make it a whole number from 1, or remove it.")
     if version > latest:
         raise InputError(f"{place} has format version {version}, from a later release; upgrade spacy-fusion.")
+
+
+def read_lines(path: Path, record: type[Record], latest: int, *, kind: str, command: str) -> Iterator[Record]:
+    """Versioned lines of JSON. `kind` and `command`, which writes them, are for the message."""
+    with open_bytes(path) as stream:
+        for number, line in numbered_lines(stream):
+            place = f"{path}, line {number}"
+            check_version(fields := parse_row(line, place), latest, place)
+            try:
+                yield record.model_validate(fields)
+            except ValidationError as error:
+                raise InputError(
+                    f"{place} is not {kind} ({describe(error)}); write them with `spacy-fusion-train {command}`."
+                ) from error

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from spacy_fusion.errors import InputError, describe
 from spacy_fusion.fuse.ranking import Entry
-from spacy_fusion.read.decode import numbered_lines, open_bytes, parse_row
 from spacy_fusion.verify.rules import find_fault
 from spacy_fusion.words import content_stems, straighten_quotes
-from spacy_fusion_train.data.records import Row, check_version
+from spacy_fusion_train.data.records import Row, read_lines
 
 VERDICTS_FORMAT_VERSION = 1
 
@@ -30,17 +28,7 @@ class LabelledClaim(BaseModel):
 
 
 def read_verdicts(path: Path) -> Iterator[LabelledClaim]:
-    with open_bytes(path) as stream:
-        for number, line in numbered_lines(stream):
-            place = f"{path}, line {number}"
-            fields = parse_row(line, place)
-            check_version(fields, VERDICTS_FORMAT_VERSION, place)
-            try:
-                yield LabelledClaim.model_validate(fields)
-            except ValidationError as error:
-                raise InputError(
-                    f"{place} is not a labelled claim ({describe(error)}); write them with `spacy-fusion-train label`."
-                ) from error
+    return read_lines(path, LabelledClaim, VERDICTS_FORMAT_VERSION, kind="a labelled claim", command="label")
 
 
 def questions_about(row: Row, entries: Sequence[Entry]) -> list[tuple[str, str]]:
