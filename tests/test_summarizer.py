@@ -7,7 +7,7 @@ from itertools import count, islice
 import pytest
 
 from spacy_fusion import InputError, OptionError, Summarizer, Summary
-from support import ARTICLE, FERRY, PAIR, assert_cites, codes, needs_cuda
+from support import ARTICLE, FERRY, ORCHARD, PAIR, assert_cites, codes, needs_cuda
 from tiny import ScriptedFuser
 
 
