@@ -229,7 +229,11 @@ alone = [nlp(text)._.summary for text in sys.argv[1:]]
 forked = [doc._.summary for doc in nlp.pipe(sys.argv[1:], n_process=2, batch_size=1)]
 print(alone == forked, alone[-1].sentences[0].support or alone[-1].sentences[0].fallback)
 """
-    other = "The old pier at Port Avery will be pulled down next spring, after a storm broke eleven of its piles."
+    # It has a clause to cut, so that the checks run in the child too.
+    other = (
+        "The old pier at Port Avery, which was built in 1902 by a local shipping firm, will be pulled down next spring "
+        "after a storm broke eleven of its piles, the council said on Monday."
+    )
     # Threads that spin while they wait crawl when another test has the second core.
     agree, checked = run_python(code, *ROWS["spacy-fork-hang"]["batch"], other, OMP_WAIT_POLICY="passive").split(" ", 1)
     assert (agree, checked != "None\n") == ("True", True)
