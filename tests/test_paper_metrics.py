@@ -130,7 +130,7 @@ def test_the_random_baseline_copies_one_source_and_repeats_itself():
     assert {pair.index(text) for pair, text in zip(pairs, first, strict=True)} == {0, 1}
 
 
-def test_one_command_prints_table_1_and_reuses_its_outputs(tmp_path, caplog):
+def test_one_command_prints_table_1_and_reuses_its_outputs(tmp_path):
     header = "article_sents\tsummary_sent\tarticle_id\tsent_2_start_token_idx\tcoref_chains"
     chains = json.dumps({"coref_chain_0": [{"start": 0, "end": 2}, {"start": 6, "end": 7}]})
     line = (
@@ -142,7 +142,7 @@ def test_one_command_prints_table_1_and_reuses_its_outputs(tmp_path, caplog):
     arguments = ["table1", "--data", tmp_path, "--runs", tmp_path, "--outputs", tmp_path / "outputs"]
 
     finished = train_cli(*arguments)
-    assert "transformer is left out" in caplog.text
+    assert "transformer is left out" in finished.stderr
     assert "| *published* " in finished.stdout
     assert "| trans-linking minus first sentence, cut " in finished.stdout
 

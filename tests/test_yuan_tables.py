@@ -68,7 +68,7 @@ def test_table_6_uses_the_primary_sentence_or_both_or_their_fusion_within_100_wo
     assert means(table6(comparison, [Article("b", " ".join(lines), lines)]), "oracle")["words"] == 100
 
 
-def test_one_command_prints_tables_2_and_3_on_rows_of_two_to_four_sources(tmp_path, caplog):
+def test_one_command_prints_tables_2_and_3_on_rows_of_two_to_four_sources(tmp_path):
     rows = [{"sources": row.sources, "target": row.target} for row in ROWS] + [{"sources": ["One."], "target": "One."}]
     for name in ("spark", "pyramid"):
         write_rows(tmp_path / yuan.TEST_SETS[name], rows)
@@ -87,7 +87,7 @@ def test_one_command_prints_tables_2_and_3_on_rows_of_two_to_four_sources(tmp_pa
         "released": 1,
     }
     assert reports["cnndm"]["published"]["event-graph"]["rouge1"] == 39.3
-    assert "faithful is left out" in caplog.text
+    assert "faithful is left out" in finished.stderr
 
 
 @pytest.mark.parametrize("cluster", [{"documents": REPORTS}, {"document": " ||||| ".join(REPORTS)}])
