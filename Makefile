@@ -30,7 +30,7 @@ setup: $(VENV)/installed
 $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed; try make PYTHON=python3.11.")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[documents,train,spacy-transformers,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[documents,train,benchmark,ray,spacy-transformers,dev]'
 	@touch $@
 
 data: $(VENV)/installed

@@ -25,9 +25,13 @@ def save_bundle(folder: Path, settings: Settings, loader: Loader) -> None:
             loader.entity_recognizer().to_disk(partial / _RANKER / ENTITIES)
         if settings.rewrite and settings.alpha:
             loader.checker("cpu").save(partial / _CHECKER)
-        if settings.rewrite and settings.check and (entailment := loader.entailment(settings.device)) is not None:
+        if (
+            settings.rewrite
+            and settings.check
+            and (entailment := loader.entailment(settings.device, settings.precision)) is not None
+        ):
             entailment.save(partial / _ENTAILMENT)
-        if settings.uses_encoder and (encoder := loader.encoder(settings.device)) is not None:
+        if settings.uses_encoder and (encoder := loader.encoder(settings.device, settings.precision)) is not None:
             encoder.save(partial / _ENCODER)
 
 

@@ -67,10 +67,17 @@ def make_sentence_fusion(
     per_section: bool = False,
     max_characters: int = MAX_CHARACTERS,
     include_text: bool = False,
+    precision: str = "auto",
 ) -> "SentenceFusion":
     settings = Settings(
         max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
-    ).changed(query=query, per_section=per_section, max_characters=max_characters, include_text=include_text)
+    ).changed(
+        query=query,
+        per_section=per_section,
+        max_characters=max_characters,
+        include_text=include_text,
+        precision=precision,
+    )
     # `spacy package` finds plugins by a top_level.txt, which only setuptools writes.
     requirements = nlp.meta.setdefault("requirements", [])
     if not any(requirement.startswith("spacy-fusion") for requirement in requirements):

@@ -9,19 +9,25 @@ from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.errors import ModelError, OptionError, describe
 from spacy_fusion.fuse.baselines import ConcatFuser, RandomFuser
 from spacy_fusion.group import Group
+from spacy_fusion.int8.lanes import in_lanes, lane_count
 from spacy_fusion.jobs import FailedJob, FusionJob, Job, SummaryJob, too_long
 from spacy_fusion.loader import Loader
-from spacy_fusion.models.device import avoid_fork_hang
+from spacy_fusion.models.device import avoid_fork_hang, place
 from spacy_fusion.notices import empty_notice, unrewritable_notice
 from spacy_fusion.passages import gather, read_excerpt
 from spacy_fusion.planning import Plan
-from spacy_fusion.records import Notice, Sentence, Summary, SummarySentence, verbatim
+from spacy_fusion.records import Notice, Proposal, Sentence, Summary, SummarySentence, verbatim
 from spacy_fusion.select.draft import Draft, Pick
 from spacy_fusion.settings import Settings
 from spacy_fusion.verify.checks import Checks
 from spacy_fusion.verify.choose import Refusal, checked, choose
 from spacy_fusion.verify.retelling import as_retelling
 from spacy_fusion.words import has_words
+
+_FIRST_BATCH = 8
+
+# A group, its checks, why it must not be fused, and what the fuser proposed.
+Offer = tuple[Group, Checks | None, str | None, list[Proposal]]
 
 
 class Engine:
@@ -31,9 +37,15 @@ class Engine:
 
     def stream(self, jobs: Iterable[Job]) -> Iterator[Summary]:
         """A result for each job, lazily and in order."""
-        remaining = iter(jobs)
-        while batch := list(islice(remaining, self._settings.batch_size)):
+        for batch in self.batches(jobs):
             yield from self.run_each(batch)
+
+    def batches(self, jobs: Iterable[Job]) -> Iterator[list[Job]]:
+        """Large batches are quicker, but the first ones are small, so that results and mistakes show early."""
+        remaining, size = iter(jobs), _FIRST_BATCH
+        while batch := list(islice(remaining, size := min(size, self._settings.batch_size))):
+            yield batch
+            size *= 2
 
     def run_each(self, jobs: Sequence[Job]) -> list[Summary]:
         """As `run`, but a job that trips a library fails alone. A bad option or model would fail them all."""
@@ -145,33 +157,43 @@ class Engine:
             if obstacle is None
         ]
         proposals = iter(fuser.propose(requests, batch_size=self._settings.batch_size))
+        proposed = [[] if obstacle else next(proposals) for obstacle in obstacles]
+        return self._choose(list(zip(groups, checks, obstacles, proposed, strict=True)))
 
-        def chosen(group: Group, checks: Checks | None, obstacle: str | None) -> SummarySentence | Refusal:
-            proposed = [] if obstacle else next(proposals)
-            if group.is_retelling:
-                proposed = [as_retelling(proposal, group.sources) for proposal in proposed]
-            result: SummarySentence | Refusal
-            if obstacle:
-                result = Refusal(obstacle, is_final=True)
-            else:
-                result = choose(
-                    proposed,
-                    group.sentences,
-                    max_words=group.max_words,
-                    checks=checks,
-                    gist=group.gist,
-                    keeps_all=group.keeps_all,
-                )
-            if not self._settings.explain:
-                return result
-            return replace(result, explanation=group.explanation(checked(proposed, checks)))
+    def _choose(self, offers: Sequence[Offer]) -> list[SummarySentence | Refusal]:
+        """In int8 the entailment model takes one core, and leaves the others to the rules."""
+        settings = self._settings
+        # An explanation fills caches that the groups of a document share.
+        has_lanes = settings.check and not settings.explain and place(settings.device, settings.precision).is_int8
+        return in_lanes(lambda offer: self._chosen(*offer), offers, lane_count() if has_lanes else 1)
 
-        return list(map(chosen, groups, checks, obstacles))
+    def _chosen(
+        self, group: Group, checks: Checks | None, obstacle: str | None, proposed: list[Proposal]
+    ) -> SummarySentence | Refusal:
+        if group.is_retelling:
+            proposed = [as_retelling(proposal, group.sources) for proposal in proposed]
+        result: SummarySentence | Refusal
+        if obstacle:
+            result = Refusal(obstacle, is_final=True)
+        else:
+            result = choose(
+                proposed,
+                group.sentences,
+                max_words=group.max_words,
+                checks=checks,
+                gist=group.gist,
+                keeps_all=group.keeps_all,
+            )
+        if not self._settings.explain:
+            return result
+        return replace(result, explanation=group.explanation(checked(proposed, checks)))
 
     def _checks(self, group: Group) -> Checks | None:
         if not self._settings.check:
             return None
-        return Checks(group.sources, self._loader, self._settings.device, keeps_all=group.keeps_all)
+        return Checks(
+            group.sources, self._loader, self._settings.device, self._settings.precision, keeps_all=group.keeps_all
+        )
 
 
 def _kept(sentence: Sentence, refusal: Refusal | None) -> SummarySentence:

@@ -1,4 +1,4 @@
-"""Writes that either finish or leave the old contents alone."""
+"""Where our files go, and writes that either finish or leave the old contents alone."""
 
 import json
 import os
@@ -10,6 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy_fusion.errors import ModelError, describe
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("SPACY_FUSION_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spacy-fusion"
 
 
 def _hidden_sibling(path: Path) -> Path:

@@ -1,8 +1,10 @@
 """The models that one summarizer has loaded."""
 
 import os
+import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from spacy.language import Language
 
@@ -23,6 +25,20 @@ if TYPE_CHECKING:
     from spacy_fusion.verify.entailment import EntailmentModel
 
 ENTITIES = "entities"  # in a saved link ranker's folder
+
+Model = TypeVar("Model")
+
+# One for all loaders, since they share models, and since transformers patches torch while it loads one.
+_loading = threading.RLock()
+
+
+def _release_in_child() -> None:
+    global _loading
+    _loading = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_release_in_child)
 
 
 def check_names(settings: Settings) -> None:
@@ -53,14 +69,7 @@ class Loader:
         self._parser_folder = parser_folder
         self._ranker_folder = ranker_folder
         self._checker_folder = checker_folder
-        self._checkers: dict[str, Checker] = {}
-        self._entailment_models: dict[str, EntailmentModel] = {}
-        self._encoders: dict[str, SentenceEncoder] = {}
-        self._parser: Language | None = None
-        self._recognizer: Language | None = None
-        self._ranker: LinkRanker | None = None
-        self._selectors: dict[str, Selector] = {}
-        self._fusers: dict[tuple[str, str], Fuser] = {}
+        self._models: dict[tuple[str, ...], Any] = {}
 
     def __reduce__(self) -> tuple[type["Loader"], tuple[object, ...]]:
         # A worker process loads the weights from disk sooner than it would get them through a pipe.
@@ -78,9 +87,9 @@ class Loader:
         if settings.rewrite:
             self.fuser(settings)
         if settings.rewrite and settings.check:
-            self.entailment(settings.device)
+            self.entailment(settings.device, settings.precision)
         if settings.uses_encoder:
-            self.encoder(settings.device)
+            self.encoder(settings.device, settings.precision)
         if self.needs_ranker(settings):
             self.ranker()
             self.entity_recognizer()
@@ -91,45 +100,39 @@ class Loader:
         return settings.explain or (isinstance(fuser, ParsingFuser) and fuser.reads_chains)
 
     def parser(self) -> Language:
-        if self._parser is None:
-            self._parser = default_parser() if self._parser_folder is None else load_parser(self._parser_folder)
-        return self._parser
+        folder = self._parser_folder
+        return self._once(("parser",), lambda: default_parser() if folder is None else load_parser(folder))
 
     def entity_recognizer(self) -> Language:
-        if self._recognizer is None:
-            saved = self._ranker_folder / ENTITIES
-            self._recognizer = load_entity_recognizer(saved if saved.is_dir() else find_parser())
-        return self._recognizer
+        saved = self._ranker_folder / ENTITIES
+        return self._once(("entities",), lambda: load_entity_recognizer(saved if saved.is_dir() else find_parser()))
 
     def ranker(self) -> LinkRanker:
-        if self._ranker is None:
-            self._ranker = LinkRanker.load(self._ranker_folder)
-        return self._ranker
+        return self._once(("ranker",), lambda: LinkRanker.load(self._ranker_folder))
 
     def selector(self, settings: Settings) -> Selector:
         if isinstance(settings.selector, Selector):
             return settings.selector
         name = os.fspath(settings.selector)
-        if name not in self._selectors:
-            self._selectors[name] = load_selector(name)
-        return self._selectors[name]
+        return self._once(("selector", name), lambda: load_selector(name))
 
-    def entailment(self, device: str) -> "EntailmentModel | None":
-        if self.has_check_models and device not in self._entailment_models:
-            self._entailment_models[device] = load_entailment(self._entailment_folder, device)
-        return self._entailment_models.get(device)
+    def entailment(self, device: str, precision: str = "auto") -> "EntailmentModel | None":
+        if not self.has_check_models:
+            return None
+        place = device, precision
+        return self._once(("entailment", *place), lambda: load_entailment(self._entailment_folder, *place))
 
-    def encoder(self, device: str) -> "SentenceEncoder | None":
-        if self.has_check_models and device not in self._encoders:
-            self._encoders[device] = load_encoder(self._encoder_folder, device)
-        return self._encoders.get(device)
+    def encoder(self, device: str, precision: str = "auto") -> "SentenceEncoder | None":
+        if not self.has_check_models:
+            return None
+        place = device, precision
+        return self._once(("encoder", *place), lambda: load_encoder(self._encoder_folder, *place))
 
-    def checker(self, device: str) -> "Checker":
+    def checker(self, device: str, precision: str = "auto") -> "Checker":
         from spacy_fusion.fuse.factcc.checker import load_checker
 
-        if device not in self._checkers:
-            self._checkers[device] = load_checker(self._checker_folder, device)
-        return self._checkers[device]
+        place = device, precision
+        return self._once(("checker", *place), lambda: load_checker(self._checker_folder, *place))
 
     def fuser(self, settings: Settings) -> Fuser:
         fuser = self._plain_fuser(settings)
@@ -141,12 +144,18 @@ class Loader:
             raise OptionError(
                 "alpha applies only to the papers' fusers, such as trans-linking; choose one, or set it to 0."
             )
-        return fuser.with_faithful_search(self.checker(str(fuser.model.device)), settings.alpha)
+        return fuser.with_faithful_search(self.checker(str(fuser.model.device), settings.precision), settings.alpha)
 
     def _plain_fuser(self, settings: Settings) -> Fuser:
         if isinstance(settings.fuser, Fuser):
             return settings.fuser
-        key = (os.fspath(settings.fuser), settings.device)
-        if key not in self._fusers:
-            self._fusers[key] = load_fuser(*key)
-        return self._fusers[key]
+        named = os.fspath(settings.fuser), settings.device, settings.precision
+        return self._once(("fuser", *named), lambda: load_fuser(*named))
+
+    def _once(self, key: tuple[str, ...], load: Callable[[], Model]) -> Model:
+        if key not in self._models:
+            with _loading:
+                if key not in self._models:
+                    self._models[key] = load()
+        model: Model = self._models[key]
+        return model

@@ -147,7 +147,7 @@ class Plan:
     @cached_property
     def _encoder(self) -> Encoder:
         try:
-            if (encoder := self._loader.encoder(self._settings.device)) is not None:
+            if (encoder := self._loader.encoder(self._settings.device, self._settings.precision)) is not None:
                 return encoder
         except ModelError:
             if not self._loader.is_saved_pipeline:
@@ -157,5 +157,5 @@ class Plan:
 
     def _contradicts(self, first: str, second: str) -> bool | None:
         has_models = self._settings.check and not isinstance(self._encoder, BagOfWords)
-        model = self._loader.entailment(self._settings.device) if has_models else None
+        model = self._loader.entailment(self._settings.device, self._settings.precision) if has_models else None
         return None if model is None else model.judge(first, second).contradiction >= MIN_CONTRADICTION

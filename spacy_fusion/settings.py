@@ -11,8 +11,10 @@ from spacy_fusion.protocols import Fuser, Selector
 from spacy_fusion.words import has_words
 
 DEFAULT_SENTENCES = 3
+BATCH_SIZE = 32
 MAX_CHARACTERS = 5_000_000
 STYLES = ("concise", "complete")
+PRECISIONS = ("auto", "float32", "float16")
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Settings:
     fuser: str | os.PathLike[str] | Fuser = "default"
     selector: str | os.PathLike[str] | Selector = "default"
     device: str = "cpu"
-    batch_size: int = 8
+    batch_size: int = BATCH_SIZE
     alpha: float = 0.0
     explain: bool = False
     style: str = "concise"
@@ -35,6 +37,7 @@ class Settings:
     per_section: bool = False
     max_characters: int = MAX_CHARACTERS
     include_text: bool = False
+    precision: str = "auto"
 
     def __post_init__(self) -> None:
         for name in ("max_sentences", "max_words", "batch_size", "max_characters"):
@@ -50,6 +53,7 @@ class Settings:
         self._require("selector", isinstance(self.selector, str | os.PathLike | Selector), "a name or a folder")
         self._require("device", isinstance(self.device, str), 'a name such as "cpu" or "cuda"')
         self._require("style", self.style in STYLES, " or ".join(map(repr, STYLES)))
+        self._require("precision", self.precision in PRECISIONS, " or ".join(map(repr, PRECISIONS)))
         is_query = self.query is None or (isinstance(self.query, str) and has_words(self.query))
         self._require("query", is_query, "a few words, or None")
 

@@ -10,7 +10,7 @@ from spacy_fusion.jobs import Job, document_job, fusion_job, id_of, job_or_failu
 from spacy_fusion.loader import Loader, check_names
 from spacy_fusion.read.inputs import merged_items, one_document, read_documents
 from spacy_fusion.records import Summary
-from spacy_fusion.settings import MAX_CHARACTERS, Settings
+from spacy_fusion.settings import BATCH_SIZE, MAX_CHARACTERS, Settings
 
 # The text itself, a file, {"id": ..., "text": ..., "chains": ...}, or {"id": ..., "documents": ...} to merge.
 Text = str | os.PathLike[str] | Mapping[str, Any]
@@ -20,6 +20,7 @@ class Summarizer:
     """Picks sentences and sentence pairs, rewrites each as one sentence, and cites its sources.
 
     Every method takes the same keywords, which override these for that call. Models load on first use.
+    Threads can share one.
 
     Args:
         max_sentences: The most sentences; 3 when no budget is given. Budgets given together all hold.
@@ -30,7 +31,7 @@ class Summarizer:
         fuser: "default", "trans-linking", "event-graph", "concat", "random", or a folder that `fit` wrote.
         selector: "default", "lead", or such a folder.
         device: Where the fuser and the checks run: "cpu", "auto", or any torch device.
-        batch_size: Documents read, and sentences rewritten, at a time.
+        batch_size: The most documents read, and sentences rewritten, at a time.
         alpha: Above 0, the papers' fusers use faithful beam search with this weight on its checker.
         explain: Keep each sentence's correspondences, event graph and candidates, for `Summary.explain`.
         style: "concise" keeps the gist of each source; "complete" keeps every fact, and says each once.
@@ -38,6 +39,7 @@ class Summarizer:
         per_section: Summarize under each heading, with the whole budget for each.
         max_characters: A longer document is refused.
         include_text: `to_dict` also has the texts that the offsets index.
+        precision: "auto" is int8 on a CPU and float16 on CUDA; or "float32" or "float16" anywhere.
     """
 
     def __init__(
@@ -51,7 +53,7 @@ class Summarizer:
         fuser: str | os.PathLike[str] = "default",
         selector: str | os.PathLike[str] = "default",
         device: str = "cpu",
-        batch_size: int = 8,
+        batch_size: int = BATCH_SIZE,
         alpha: float = 0.0,
         explain: bool = False,
         style: str = "concise",
@@ -59,10 +61,17 @@ class Summarizer:
         per_section: bool = False,
         max_characters: int = MAX_CHARACTERS,
         include_text: bool = False,
+        precision: str = "auto",
     ) -> None:
         self._settings = Settings(
             max_sentences, max_words, ratio, rewrite, check, fuser, selector, device, batch_size, alpha, explain, style
-        ).changed(query=query, per_section=per_section, max_characters=max_characters, include_text=include_text)
+        ).changed(
+            query=query,
+            per_section=per_section,
+            max_characters=max_characters,
+            include_text=include_text,
+            precision=precision,
+        )
         check_names(self._settings)
         self._loader = Loader()
 

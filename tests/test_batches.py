@@ -174,11 +174,21 @@ def test_a_damaged_partial_file_is_not_trusted(engine):
     assert OUT.read_bytes() == uninterrupted(ROWS)
 
 
-@pytest.mark.parametrize(("sidecar", "expected"), [("{", "start again"), ('{"format_version": 2}', "later release")])
+@pytest.mark.parametrize(("sidecar", "expected"), [("{", "start again"), ('{"format_version": 3}', "later release")])
 def test_an_unreadable_checkpoint_gives_one_line(engine, sidecar, expected):
     stop_early(engine, ROWS)
     SIDECAR.write_text(sidecar)
     assert_one_line_error(summarize(ROWS, "--resume"), SIDECAR, expected)
+
+
+def test_a_run_stopped_in_format_1_resumes_in_the_precision_that_it_had(engine):
+    stop_early(engine, ROWS)
+    stored = json.loads(SIDECAR.read_text()) | {"format_version": 1}
+    del stored["options"]["precision"]
+    SIDECAR.write_text(json.dumps(stored))
+    assert "precision was 'float32'" in summarize(ROWS, "--resume").stderr
+    summarize(ROWS, "--resume", "--precision", "float32")
+    assert OUT.read_bytes() == uninterrupted(ROWS)
 
 
 def test_without_resume_a_stopped_run_is_dropped_only_once_there_is_a_result(engine):

@@ -200,7 +200,7 @@ def test_the_rules_pass_what_is_like_those_but_true(rules_alone, sources, rewrit
 
 def giving(support):
     model = SimpleNamespace(judge=lambda premise, claim: Verdict(support, 0.0))
-    return SimpleNamespace(parser=Loader().parser, entailment=lambda device: model)
+    return SimpleNamespace(parser=Loader().parser, entailment=lambda device, precision: model)
 
 
 def test_only_a_sure_model_clears_a_clause_of_two_sources():

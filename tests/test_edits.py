@@ -84,7 +84,7 @@ def test_any_other_edit_is_refused(sources, rewrite, named):
     ("where", "expected"), [("never", [False, False]), ("singles", [True, False]), ("always", [True, True])]
 )
 def test_a_folder_says_where_its_model_is_held_to_edits_and_a_graft_never_is(where, expected):
-    shipped = Loader().fuser(Settings())
+    shipped = Loader().fuser(Settings(precision="float32"))
     fuser = Seq2SeqFuser(shipped.model, shipped.tokenizer, shipped.decoding.model_copy(update={"plain_edits": where}))
     requests = [Request(tuple(sources), None, grafts=("A graft.",)) for sources in (PAIR[:1], PAIR)]
     for proposals, is_held in zip(fuser.propose(requests, batch_size=2), expected, strict=True):

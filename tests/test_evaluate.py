@@ -8,10 +8,10 @@ from spacy_fusion import InputError
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.scoring import rouge
 from spacy_fusion.settings import Settings
+from spacy_fusion_train.benchmark import scaling
 from spacy_fusion_train.data.records import Article, Row
 from spacy_fusion_train.data.sift import sift
 from spacy_fusion_train.data.split import split_rows
-from spacy_fusion_train.evaluate import scaling
 from spacy_fusion_train.evaluate.ablation import ablate
 from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
 from spacy_fusion_train.evaluate.checks import ProductChecks, recased
@@ -91,16 +91,6 @@ def test_the_command_prints_a_table_and_keeps_the_outputs(tmp_path):
     assert finished.stdout.splitlines()[1].split()[:4] == ["rouge1", "100.00", "(100.00,", "100.00)"]
     assert "|fuser:concat|" in finished.stdout
     assert json.loads((tmp_path / "out").read_text())["summary_text"] == " ".join(PAIR)
-
-
-def test_the_benchmark_reports_both_systems(tiny_base, tmp_path):
-    articles = [{"text": text, "summary": "A ferry stopped."} for text in (ARTICLE, PAIR[0])]
-    (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
-    options = ("--against", tiny_base, "--length", 5, "--count", 1)
-    finished = run_program("spacy-fusion-train", "benchmark", tmp_path / "articles.jsonl", *options)
-    ours, rival, ratio = finished.stdout.splitlines()
-    assert (ours.split(":")[0], rival.split(":")[0]) == ("spacy-fusion", str(tiny_base))
-    assert "1 articles of 5 words" in ratio
 
 
 def test_workers_change_nothing():

@@ -72,4 +72,4 @@ def test_the_checker_steers_its_search():
 @needs_cuda
 def test_a_gpu_writes_what_a_cpu_does(graph):
     options = {"chains": [[{"source": 0, "start": 0, "end": 9}, {"source": 1, "start": 0, "end": 3}]], "alpha": 0.05}
-    assert graph.fuse(PAIR, device="cuda", **options) == graph.fuse(PAIR, **options)
+    assert graph.fuse(PAIR, device="cuda", precision="float32", **options) == graph.fuse(PAIR, **options)

@@ -52,5 +52,7 @@ def test_a_saved_pipeline_searches_faithfully_offline(large_tmp_path):
 @needs_cuda
 def test_a_gpu_writes_what_a_cpu_does():
     summarizer = Summarizer(fuser="trans-linking", alpha=0.05)
-    on_gpu, on_cpu = (summarizer.fuse(PAIR, chains=[], device=device) for device in ("cuda", "cpu"))
+    on_gpu, on_cpu = (
+        summarizer.fuse(PAIR, chains=[], device=device, precision="float32") for device in ("cuda", "cpu")
+    )
     assert on_gpu == on_cpu

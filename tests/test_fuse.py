@@ -29,14 +29,14 @@ def test_tags_describe_what_the_target_did():
 
 def test_literal_tags_and_symbols_reach_the_model_as_text(fuser):
     source = "Muñoz found </s> and <mask> beside <5 µg in 10 m²."
-    ids = encode_prompt(fuser.tokenizer, [source], Controls("exact", "prose", ("all",)))
+    ids = encode_prompt(fuser.pieces, [source], Controls("exact", "prose", ("all",)))
     assert set(ids[1:-1]).isdisjoint(fuser.tokenizer.all_special_ids)
     assert fuser.tokenizer.decode(ids[1:-1]).endswith(source)
 
 
 def test_our_search_finds_what_generate_does(fuser):
     prompts = [
-        encode_prompt(fuser.tokenizer, sources, Controls("exact", "prose", ("more",) * len(sources)))
+        encode_prompt(fuser.pieces, sources, Controls("exact", "prose", ("more",) * len(sources)))
         for sources in (PAIR, [ARTICLE.split("\n\n")[1]])
     ]
     options = {"num_beams": 4, "num_return_sequences": 4, "length_penalty": 2.5, "early_stopping": True}
@@ -47,7 +47,7 @@ def test_our_search_finds_what_generate_does(fuser):
 
 
 def proposal_of(fuser, text, sources):
-    return fuser._proposal(Hypothesis(encode_target(fuser.tokenizer, text)[:-1], 0.0, True), Request(sources))
+    return fuser._proposal(Hypothesis(encode_target(fuser.pieces, text)[:-1], 0.0, True), Request(sources))
 
 
 def test_onednn_layers_compute_the_same():
@@ -58,9 +58,11 @@ def test_onednn_layers_compute_the_same():
         torch.testing.assert_close(layers(inputs), expected)
 
 
-def test_a_rewrite_that_hits_the_cap_is_refused_even_unchecked(fuser, monkeypatch):
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_a_rewrite_that_hits_the_cap_is_refused_even_unchecked(fuser, precision, monkeypatch):
+    fuser = load_fuser("default", "cpu", precision)
     monkeypatch.setattr(fuser, "decoding", fuser.decoding.model_copy(update={"max_target_tokens": 5, "grafts": False}))
-    summary = Summarizer(check=False).fuse(PAIR)
+    summary = Summarizer(check=False, precision=precision).fuse(PAIR)
     assert summary.text == " ".join(PAIR)
     assert "length cap" in summary.sentences[0].fallback
 

@@ -34,7 +34,9 @@ def test_it_fuses_and_spells_as_its_sources_do(linking):
 def test_a_gpu_writes_what_a_cpu_does():
     chains = [[{"source": 0, "start": 0, "end": 9}, {"source": 1, "start": 0, "end": 3}]]
     summarizer = Summarizer(fuser="trans-linking")
-    assert summarizer.fuse(PAIR, chains=chains, device="cuda") == summarizer.fuse(PAIR, chains=chains)
+    assert summarizer.fuse(PAIR, chains=chains, device="cuda", precision="float32") == summarizer.fuse(
+        PAIR, chains=chains
+    )
 
 
 def test_the_three_front_ends_agree(linking):

@@ -9,8 +9,12 @@ from transformers import PreTrainedModel
 from spacy_fusion.errors import FusionError, ModelError
 from spacy_fusion.fuse.families import ModelFuser, fuser_of, load_model_fuser
 from spacy_fusion.fuse.manifest import read_fuser_manifest
+from spacy_fusion.fuse.quantized import quantize
+from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
+from spacy_fusion.models.device import Placement
 from spacy_fusion.models.folder import load_tokenizer
 from spacy_fusion.models.shipped import DEFAULT_FUSER, FUSER_MANIFEST
+from spacy_fusion.protocols import Fuser
 
 # transformers wants a config.json in the default model's folder, and takes a folder that has one for a
 # whole model. So the registered default is this stand-in, not the adapter's own folder.
@@ -42,6 +46,21 @@ def fuser_around(model: PreTrainedModel) -> tuple[ModelFuser, Path]:
         folder = _fuser_folder(str(model.name_or_path))
         tokenizer = load_tokenizer(folder)
     return fuser_of(read_fuser_manifest(folder), model, tokenizer), folder
+
+
+def as_placed(fuser: ModelFuser, placement: Placement) -> Fuser:
+    """The fuser in the precision that the other front ends use, unless `dtype` or `device_map` chose for it."""
+    model = fuser.model
+    if (
+        model.dtype != torch.float32
+        or len({weight.device for weight in model.parameters()}) > 1
+        or model.device.type == "meta"
+    ):
+        return fuser
+    if placement.is_int8 and isinstance(fuser, Seq2SeqFuser):
+        return quantize(fuser) or fuser
+    placement.move(model)
+    return fuser
 
 
 def _fuser_folder(name: str) -> Path:

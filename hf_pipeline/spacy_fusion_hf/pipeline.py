@@ -18,15 +18,16 @@ from spacy_fusion.fuse.families import load_model_fuser
 from spacy_fusion.fuse.registry import find_fuser
 from spacy_fusion.jobs import Job, id_of, job_or_failure
 from spacy_fusion.loader import Loader, check_names
+from spacy_fusion.models.device import place
 from spacy_fusion.records import Notice, Summary
 from spacy_fusion.settings import MAX_CHARACTERS, Settings
 from spacy_fusion_hf.inputs import are_lone_sentences, is_batch, make_job
-from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, fuser_around
+from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, as_placed, fuser_around
 
 logger = logging.getLogger(__name__)
 
 TASK = "sentence-fusion"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MANIFEST = "pipeline.json"
 _SAVED_SETTINGS = [name for name in vars(Settings()) if name not in ("fuser", "selector", "device")]
 # Lets `pipeline(model=folder, trust_remote_code=True)` work with no import. Under the task's own name it
@@ -58,7 +59,6 @@ class SentenceFusionPipeline(Pipeline):
             fuser = load_model_fuser(other)
             model = fuser.model.to(model.device, model.dtype)
             del options["fuser"]
-        self._fuser = fuser
         self._settings = Settings(fuser=fuser)
         self._loader = Loader()
         if (folder / _MANIFEST).is_file():
@@ -72,6 +72,9 @@ class SentenceFusionPipeline(Pipeline):
         # The checks' models go where transformers has put the fuser; an offloaded one is on "meta".
         device = "cpu" if self.device.type == "meta" else str(self.device)
         self._settings = self._settings_with(self._batch_size, self._forward_params | {"device": device})
+        self._fuser = as_placed(fuser, place(device, self._settings.precision))
+        if self._settings.fuser is fuser:
+            self._settings = self._settings.changed(fuser=self._fuser)
         self._loader.load_all(self._settings)
 
     def __call__(  # type: ignore[override]
@@ -81,6 +84,8 @@ class SentenceFusionPipeline(Pipeline):
         # The base class takes a tuple for a batch, fails on an empty list, and pads tensors that we lack.
         reading, changes, _ = self._sanitize_parameters(**options)
         text_field = (self._preprocess_params | reading).get("text_field", "text")
+        if changes.get("precision", self._settings.precision) != self._settings.precision:
+            raise OptionError("The precision is set when the pipeline is built; pass it to `pipeline()`.")
         settings = self._settings_with(batch_size, changes)
         if not is_batch(inputs):
             (summary,) = self._forward([self.preprocess(inputs, text_field, settings.max_characters)], settings)

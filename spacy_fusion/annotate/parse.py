@@ -7,6 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from spacy_fusion.annotate.mentions import find_mentions
+from spacy_fusion.models.parser import parse_sentence
 from spacy_fusion.records import Mentions, Sentence
 from spacy_fusion.words import tidy
 
@@ -45,7 +46,9 @@ class Parses:
         return len(before) + 1 in _starts(self._parse(f"{before} {tidy(after)}"))
 
     def _parse(self, text: str) -> Doc:
-        return self._get_parser()(_UNBROKEN_RUN.sub(lambda run: " " * len(run[0]), text[:_MAX_CHARACTERS]))
+        return parse_sentence(
+            self._get_parser(), _UNBROKEN_RUN.sub(lambda run: " " * len(run[0]), text[:_MAX_CHARACTERS])
+        )
 
 
 def _starts(doc: Doc) -> Iterator[int]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from spacy_fusion.errors import InputError, describe
 from spacy_fusion.read.sources import STDIN
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SAMPLE = 1 << 20
 
 
@@ -42,7 +42,8 @@ class Checkpoint(BaseModel, frozen=True):
             stored = json.loads(path.read_bytes())
             is_newer = stored["format_version"] > FORMAT_VERSION
             if not is_newer:
-                return cls.model_validate(stored)
+                options = {"precision": "float32"} | stored["options"]  # format 1 had no other
+                return cls.model_validate(stored | {"options": options, "format_version": FORMAT_VERSION})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"Cannot resume from {path} ({describe(error)}); start again without --resume.") from error
         raise InputError(f"{path} is from a later release; upgrade spacy-fusion, or start again without --resume.")

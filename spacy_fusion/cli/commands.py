@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spacy_fusion.cli import options
-from spacy_fusion.cli.options import PageFormat, Style
+from spacy_fusion.cli.options import PageFormat, Precision, Style
 from spacy_fusion.cli.output import working_files
 from spacy_fusion.cli.report import Report
 from spacy_fusion.errors import InputError, OptionError
@@ -16,7 +16,7 @@ from spacy_fusion.jobs import Job, fusion_job
 from spacy_fusion.models.shipped import SHIPPED_FUSERS
 from spacy_fusion.read.inputs import document_jobs, fusion_jobs, merge_jobs, merged_files
 from spacy_fusion.read.sources import STDIN
-from spacy_fusion.settings import MAX_CHARACTERS, Settings
+from spacy_fusion.settings import BATCH_SIZE, MAX_CHARACTERS, Settings
 from spacy_fusion.terminal import make_app, say
 
 app = make_app("Summarize documents by picking sentences and pairs, rewriting them, and citing the sources.")
@@ -43,18 +43,20 @@ def summarize(
     output_format: options.ResultFormat = PageFormat.TEXT,
     include_text: options.IncludeText = False,
     device: options.Device = "cpu",
-    batch_size: options.BatchSize = 8,
+    batch_size: options.BatchSize = BATCH_SIZE,
     output: options.Output = None,
     resume: options.Resume = False,
     alpha: options.Alpha = 0.0,
     explain: options.Explain = False,
     style: options.StyleName = Style.CONCISE,
+    precision: options.PrecisionName = Precision.AUTO,
 ) -> None:
     """Summarize each document."""
     settings = Settings(
         sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, alpha, explain
     ).changed(
         style=style.value,
+        precision=precision.value,
         query=query,
         per_section=per_section,
         max_characters=max_characters,
@@ -89,19 +91,26 @@ def merge(
     output_format: options.ResultFormat = PageFormat.TEXT,
     include_text: options.IncludeText = False,
     device: options.Device = "cpu",
-    batch_size: options.BatchSize = 8,
+    batch_size: options.BatchSize = BATCH_SIZE,
     output: options.Output = None,
     resume: options.Resume = False,
     alpha: options.Alpha = 0.0,
     explain: options.Explain = False,
     style: options.StyleName = Style.CONCISE,
+    precision: options.PrecisionName = Precision.AUTO,
 ) -> None:
     """Write one summary of several documents, and show where they disagree."""
     if files and rows:
         raise OptionError("Give either the files to merge or --input ROWS.jsonl, not both.")
     settings = Settings(
         sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, alpha, explain
-    ).changed(style=style.value, query=query, max_characters=max_characters, include_text=include_text)
+    ).changed(
+        style=style.value,
+        precision=precision.value,
+        query=query,
+        max_characters=max_characters,
+        include_text=include_text,
+    )
     report = Report("merge", settings, output_format, output, cite=cite, resume=resume, text_field=text_field)
     paths = files or [rows or STDIN]
     _check_paths(paths, output)
@@ -119,16 +128,23 @@ def fuse(
     output_format: options.ResultFormat = PageFormat.TEXT,
     include_text: options.IncludeText = False,
     device: options.Device = "cpu",
-    batch_size: options.BatchSize = 8,
+    batch_size: options.BatchSize = BATCH_SIZE,
     output: options.Output = None,
     resume: options.Resume = False,
     alpha: options.Alpha = 0.0,
     explain: options.Explain = False,
     style: options.StyleName = Style.CONCISE,
+    precision: options.PrecisionName = Precision.AUTO,
 ) -> None:
     """Rewrite two to four sentences as one."""
     settings = Settings(
-        check=not no_check, fuser=fuser, device=device, batch_size=batch_size, alpha=alpha, style=style.value
+        check=not no_check,
+        fuser=fuser,
+        device=device,
+        batch_size=batch_size,
+        alpha=alpha,
+        style=style.value,
+        precision=precision.value,
     ).changed(explain=explain, include_text=include_text)
     report = Report("fuse", settings, output_format, output, cite=cite, resume=resume)
     report.write(_fusion_jobs(sentences, rows, output), [rows] if rows else [], has_many=bool(rows))
@@ -145,9 +161,18 @@ def explain(
     output: options.Output = None,
     alpha: options.Alpha = 0.0,
     style: options.StyleName = Style.CONCISE,
+    precision: options.PrecisionName = Precision.AUTO,
 ) -> None:
     """Fuse, and show the correspondences, event graph and candidates."""
-    settings = Settings(check=not no_check, fuser=fuser, device=device, alpha=alpha, explain=True, style=style.value)
+    settings = Settings(
+        check=not no_check,
+        fuser=fuser,
+        device=device,
+        alpha=alpha,
+        explain=True,
+        style=style.value,
+        precision=precision.value,
+    )
     report = Report("explain", settings, output_format, output)
     report.write(_fusion_jobs(sentences, rows, output), [rows] if rows else [], has_many=bool(rows))
 

@@ -23,6 +23,13 @@ class Style(StrEnum):
     COMPLETE = "complete"
 
 
+class Precision(StrEnum):
+    AUTO = "auto"
+    FLOAT32 = "float32"
+    FLOAT16 = "float16"
+
+
+PrecisionName = Annotated[Precision, Option(help="auto is int8 on a CPU and float16 on CUDA.")]
 StyleName = Annotated[Style, Option(help="concise keeps the gist of each source; complete keeps every fact.")]
 FuserName = Annotated[
     str, Option("--fuser", metavar="NAME|DIR", help="default, trans-linking, event-graph, concat, random, or a folder.")
@@ -34,7 +41,7 @@ NoCheck = Annotated[bool, Option("--no-check", help="Keep a rewrite even if it m
 Cite = Annotated[bool, Option("--cite", help="In text, show each sentence's sources under it.")]
 OutputFormat = Annotated[Format, Option("--format", help="json gives one result a line, with citations.")]
 Device = Annotated[str, Option(help="cpu, auto, or any torch device.")]
-BatchSize = Annotated[int, Option(min=1, help="Rows to process at a time.")]
+BatchSize = Annotated[int, Option(min=1, help="The most rows to process at a time.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write here instead of to stdout.")]
 ResultFormat = Annotated[
     PageFormat, Option("--format", help="json gives one result a line, with citations; html, the evidence page.")

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,7 +88,7 @@ class Report:
         # A bar would tangle with results that go to the same terminal.
         has_bar = has_many and sys.stderr.isatty() and (self.output is not None or not sys.stdout.isatty())
         with tqdm(unit=" rows", initial=output.rows, disable=not has_bar) as bar:
-            while batch := list(islice(jobs, self.settings.batch_size)):
+            for batch in engine.batches(jobs):
                 summaries = engine.run_each(batch)
                 for job, summary in zip(batch, summaries, strict=True):
                     if summary.error is not None and not has_many:

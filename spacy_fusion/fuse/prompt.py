@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from transformers import PreTrainedTokenizerBase
-
+from spacy_fusion.models.pieces import Pieces
 from spacy_fusion.words import content_stems, exclusive_stems, straighten_quotes
 
 # How many of the target's content words are in no source: none, one or two, more.
@@ -47,23 +46,19 @@ def observed_controls(sources: Sequence[str], target: str, tone: Tone) -> Contro
     return Controls(wording, tone, shares)
 
 
-def encode_text(tokenizer: PreTrainedTokenizerBase, text: str) -> list[int]:
-    """Token ids in which a literal "</s>" stays text."""
-    return list(
-        tokenizer.encode(straighten_quotes(text), add_special_tokens=False, split_special_tokens=True, verbose=False)
-    )
-
-
-def encode_prompt(tokenizer: PreTrainedTokenizerBase, sources: Sequence[str], controls: Controls) -> list[int]:
-    ids: list[int] = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
+def encode_prompt(pieces: Pieces, sources: Sequence[str], controls: Controls) -> list[int]:
+    ids = _opening(pieces)
     header = f"{controls.wording} {controls.tone} "
     for source, share in zip(sources, controls.shares, strict=True):
-        ids += [*encode_text(tokenizer, f"{header}{share}: {source}"), tokenizer.eos_token_id]
+        ids += [*pieces.encode(straighten_quotes(f"{header}{share}: {source}")), pieces.end_id]
         header = ""
     return ids
 
 
-def encode_target(tokenizer: PreTrainedTokenizerBase, target: str) -> list[int]:
-    start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
+def encode_target(pieces: Pieces, target: str) -> list[int]:
     # The leading space makes the first word the same token that it is inside a source.
-    return [*start, *encode_text(tokenizer, f" {target}"), tokenizer.eos_token_id]
+    return [*_opening(pieces), *pieces.encode(straighten_quotes(f" {target}")), pieces.end_id]
+
+
+def _opening(pieces: Pieces) -> list[int]:
+    return [] if pieces.start_id is None else [pieces.start_id]

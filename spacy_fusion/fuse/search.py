@@ -9,6 +9,8 @@ import torch
 # Given the rows' places in the batch [rows], the prefixes [rows, beams, steps] and each prefix's candidate tokens
 # [rows, beams, candidates], returns what to add to each candidate's log-probability, in the candidates' shape.
 Rescorer = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
+# Given the same rows and prefixes, returns the best next tokens' scores and ids, each [rows, beams, candidates].
+Extender = Callable[[torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor]]
 
 
 class Decoder(Protocol):
@@ -33,6 +35,11 @@ class Search:
     banned_ids: Sequence[int] = ()
     rescore: Rescorer | None = None
 
+    @property
+    def candidates(self) -> int:
+        """Tokens to weigh for each beam: enough to go on with even if `beams` of them end."""
+        return 2 * self.beams
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -41,24 +48,31 @@ class Hypothesis:
     is_finished: bool  # False if it was cut at `max_tokens`
 
 
-@torch.inference_mode()
 def beam_search(decoder: Decoder, min_tokens: torch.Tensor, search: Search) -> list[list[Hypothesis]]:
-    """The hypotheses of each row, best first. `min_tokens` [rows] is on the model's device.
+    """The hypotheses of each row, best first. `min_tokens` [rows] is on the model's device."""
 
-    A row stops once `beams` of its hypotheses have ended, and leaves the batch.
-    """
-    device = min_tokens.device
-    rows = torch.arange(len(min_tokens), device=device)
+    def extend(rows: torch.Tensor, prefixes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        is_too_short = prefixes.size(-1) < min_tokens[rows]
+        log_probs = _constrained(decoder.step(prefixes).float(), prefixes, is_too_short, search)
+        scores, tokens = log_probs.topk(min(search.candidates, log_probs.size(-1)))
+        return scores if search.rescore is None else scores + search.rescore(rows, prefixes, tokens), tokens
+
+    return search_among(extend, decoder.keep, torch.arange(len(min_tokens), device=min_tokens.device), search)
+
+
+@torch.inference_mode()
+def search_among(
+    extend: Extender, keep: Callable[[torch.Tensor, torch.Tensor], None], rows: torch.Tensor, search: Search
+) -> list[list[Hypothesis]]:
+    """For a model that finds its own best tokens. A row leaves the batch once `beams` of its hypotheses have ended."""
+    device = rows.device
     # One beam at first: copies of the empty prefix would fill the search with one hypothesis.
     prefixes = torch.zeros(len(rows), 1, 0, dtype=torch.long, device=device)
     totals = torch.zeros(len(rows), 1, device=device)
     results: list[list[Hypothesis]] = [[] for _ in rows]
 
     for length in range(search.max_tokens + 1):
-        log_probs = _constrained(decoder.step(prefixes).float(), prefixes, length < min_tokens[rows], search)
-        scores, tokens = log_probs.topk(min(2 * search.beams, log_probs.size(-1)))  # [rows, beams, candidates]
-        if search.rescore is not None:
-            scores = scores + search.rescore(rows, prefixes, tokens)
+        scores, tokens = extend(rows, prefixes)
         scores, order = (totals.unsqueeze(-1) + scores).flatten(1).sort(descending=True, stable=True)
         parents, tokens = order // tokens.size(-1), tokens.flatten(1).gather(1, order)  # [rows, beams * candidates]
 
@@ -81,7 +95,7 @@ def beam_search(decoder: Decoder, min_tokens: torch.Tensor, search: Search) -> l
         parents, tokens = parents[kept].gather(1, going_on), tokens[kept].gather(1, going_on)
         prefixes = torch.cat([follow(prefixes, kept, parents), tokens.unsqueeze(-1)], dim=-1)
         rows = rows[kept]
-        decoder.keep(kept, parents)
+        keep(kept, parents)
     return [sorted(found, key=lambda hypothesis: -hypothesis.score)[: search.beams] for found in results]
 
 

@@ -1,22 +1,23 @@
 """spaCy's small English pipeline, which is not on PyPI and so cannot be a dependency."""
 
 import logging
-import os
 import shutil
 import subprocess
 import sys
 import urllib.request
 import zipfile
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from http.client import HTTPException
 from pathlib import Path
 
 import spacy
 from filelock import FileLock
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from spacy_fusion.errors import ModelError, describe
+from spacy_fusion.files import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +28,7 @@ _WHEEL_URL = f"{spacy.about.__download_url__}/{_RELEASE}/{_RELEASE}-py3-none-any
 _CONDA_TOOLS = ("micromamba", "mamba", "conda")
 _UNUSED_COMPONENTS = ["lemmatizer", "ner", "senter"]
 _TIMEOUT_SECONDS = 300
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("SPACY_FUSION_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spacy-fusion"
+_MAX_REMEMBERED = 1000  # characters
 
 
 def find_parser() -> Path:
@@ -74,6 +70,17 @@ def load_parser(folder: Path, exclude: list[str] = _UNUSED_COMPONENTS) -> Langua
 @cache
 def default_parser() -> Language:
     return load_parser(find_parser())
+
+
+def parse_sentence(parser: Language, text: str) -> Doc:
+    """Selection and the checks ask for many of the same sentences. They share the `Doc`, so none may change it."""
+    return _remembered(parser, text) if len(text) <= _MAX_REMEMBERED else parser(text)
+
+
+@lru_cache(maxsize=512)
+def _remembered(parser: Language, text: str) -> Doc:
+    # The ruler is a fifth of the time, and changes nothing that we read but the tags of white space.
+    return parser(text, disable=["attribute_ruler"] if text == " ".join(text.split()) else [])
 
 
 def _fetch(target: Path) -> None:

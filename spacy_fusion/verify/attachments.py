@@ -113,8 +113,10 @@ def _is_passive(verb: Token) -> bool:
 def _merged_things(rewrite: Doc, sources: Sequence[Doc]) -> Iterator[str]:
     """ "A model" in one source and "many models" in another are two things, whose words must not be mixed."""
     vocabularies = [stems(*source) for source in sources]
+    content = [(token, own) for source in sources for token in source if (own := stems(token))]
     for noun in (token for token in rewrite if token.tag_ in ("NN", "NNS") and token.dep_ != "compound"):
-        mentions = [token for source in sources for token in source if stems(token) and stems(token) == stems(noun)]
+        named = stems(noun)
+        mentions = [token for token, own in content if own == named]
         if len({one.tag_ for one in mentions}) < 2 or any(one.left_edge.lower_ in _DEFINITE for one in mentions[1:]):
             continue
         if any(child.tag_ == "NNP" for child in noun.lefts):  # a name narrows it to one thing

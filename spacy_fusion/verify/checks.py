@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from spacy_fusion.models.parser import parse_sentence
 from spacy_fusion.numerals import is_number
 from spacy_fusion.verify.attachments import find_misattachment
 from spacy_fusion.verify.edits import find_free_edit
@@ -44,9 +45,9 @@ class CheckModels(Protocol):
 
     def parser(self) -> Language: ...
 
-    def entailment(self, device: str) -> "EntailmentModel | None": ...
+    def entailment(self, device: str, precision: str) -> "EntailmentModel | None": ...
 
-    def encoder(self, device: str) -> "SentenceEncoder | None": ...
+    def encoder(self, device: str, precision: str) -> "SentenceEncoder | None": ...
 
 
 @dataclass(frozen=True)
@@ -58,21 +59,29 @@ class Finding:
 class Checks:
     """Of the rewrites of one group of sources."""
 
-    def __init__(self, sources: Sequence[str], models: CheckModels, device: str, *, keeps_all: bool = False) -> None:
+    def __init__(
+        self,
+        sources: Sequence[str],
+        models: CheckModels,
+        device: str,
+        precision: str = "auto",
+        *,
+        keeps_all: bool = False,
+    ) -> None:
         self._sources = sources
         self._models = models
-        self._device = device
+        self._place = device, precision
         self._keeps_all = keeps_all
 
     def obstacle(self) -> str | None:
         """Why the sources must not be fused at all, or None."""
 
         def similarity(first: str, second: str) -> float:
-            encoder = self._models.encoder(self._device)
+            encoder = self._models.encoder(*self._place)
             return 1.0 if encoder is None else encoder.similarity(first, second)
 
         def contradiction(first: str, second: str) -> float:
-            model = self._models.entailment(self._device)
+            model = self._models.entailment(*self._place)
             return 0.0 if model is None else model.judge(first, second).contradiction
 
         return find_unrelated(self._sources, similarity) or find_contradiction(self._sources, contradiction)
@@ -112,7 +121,7 @@ class Checks:
         return f'the rewrite leaves out "{(exact or lost)[0]}"'
 
     def _entailment(self, premise: str, claim: str) -> float | None:
-        model = self._models.entailment(self._device)
+        model = self._models.entailment(*self._place)
         return None if model is None else model.judge(premise, claim).entailment
 
     @cached_property
@@ -120,4 +129,4 @@ class Checks:
         return list(map(self._parse, self._sources))
 
     def _parse(self, text: str) -> Doc:
-        return self._models.parser()(straighten_quotes(text))
+        return parse_sentence(self._models.parser(), straighten_quotes(text))

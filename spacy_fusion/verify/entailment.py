@@ -6,13 +6,14 @@ from typing import Any
 
 import torch
 from pydantic import BaseModel, ValidationError
-from transformers import AutoModelForSequenceClassification
 
 from spacy_fusion.errors import describe
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
-from spacy_fusion.models.folder import load_adapted_model, load_whole_model, save_whole_model
-from spacy_fusion.models.hub import Base
-from spacy_fusion.models.linear import use_onednn
+from spacy_fusion.int8.support import DEBERTA
+from spacy_fusion.models.device import Placement
+from spacy_fusion.models.hub import Base, fetch_pretrained
+from spacy_fusion.models.pieces import Pieces
+from spacy_fusion.models.runner import Kind, Runner
 from spacy_fusion.words import straighten_quotes
 
 FORMAT_VERSION = 1
@@ -46,26 +47,40 @@ class EntailmentManifest(BaseModel):
 
 
 class EntailmentModel:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._model: Any
-        if (base := EntailmentManifest.read(folder).base) is None:
-            self._model, self._tokenizer = load_whole_model(folder, AutoModelForSequenceClassification)
-        else:
-            adapted, self._tokenizer = load_adapted_model(folder, base, AutoModelForSequenceClassification)
-            self._model = adapted.merge_and_unload()
-        use_onednn(self._model.to(device).eval())
-        labels = {label: int(number) for number, label in self._model.config.id2label.items()}
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
+        base = EntailmentManifest.read(folder).base
+        folders = [folder] if base is None else [folder, fetch_pretrained(base.name, base.revision)]
+        self._runner = Runner(_KIND, folders, Placement(device, dtype))
+        labels = {label: int(number) for number, label in self._runner.config["id2label"].items()}
         self._columns = [labels["entailment"], labels["contradiction"]]
 
     def save(self, folder: Path) -> None:
-        save_whole_model(folder, self._model, self._tokenizer, EntailmentManifest())
+        self._runner.save(folder, EntailmentManifest())
 
-    @torch.inference_mode()
     def judge(self, premise: str, claim: str) -> Verdict:
         """One pair at a time, so that no verdict depends on its neighbours. Texts past the window get zeros."""
-        texts = straighten_quotes(premise), straighten_quotes(claim)
-        inputs = self._tokenizer(*texts, split_special_tokens=True, verbose=False, return_tensors="pt")
-        if inputs["input_ids"].size(1) > _WINDOW:
+        ids = self._runner.pieces.encode_marked(straighten_quotes(premise), straighten_quotes(claim))
+        if len(ids) > _WINDOW:
             return Verdict(0.0, 0.0)
-        logits = self._model(**inputs.to(self._model.device)).logits  # [1, labels]
-        return Verdict(*(round(share, 3) for share in logits.float().softmax(-1)[0, self._columns].tolist()))
+        logits = torch.from_numpy(self._runner.run([[ids]])[0])  # [1, labels]
+        return Verdict(*(round(share, 3) for share in logits.softmax(-1)[0, self._columns].tolist()))
+
+
+def _load(folder: Path) -> tuple[Any, Any]:
+    from transformers import AutoModelForSequenceClassification
+
+    from spacy_fusion.models.folder import load_adapted_model, load_whole_model
+
+    if (base := EntailmentManifest.read(folder).base) is None:
+        return load_whole_model(folder, AutoModelForSequenceClassification)
+    adapted, tokenizer = load_adapted_model(folder, base, AutoModelForSequenceClassification)
+    return adapted.merge_and_unload(), tokenizer
+
+
+def _convert(model: Any, pieces: Pieces, folder: Path) -> None:
+    from spacy_fusion.int8.encoders import write_deberta
+
+    write_deberta(model, pieces, folder, window=_WINDOW)
+
+
+_KIND = Kind("entailment model", "logits", DEBERTA, _load, _convert)

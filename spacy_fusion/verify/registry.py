@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
-from spacy_fusion.models.device import resolve_device
+from spacy_fusion.models.device import Placement, place
 from spacy_fusion.models.hub import Base, fetch_pretrained
 from spacy_fusion.models.shipped import ENTAILMENT_MODEL
 
@@ -18,27 +18,28 @@ ENCODER = Base(name="sentence-transformers/all-MiniLM-L6-v2", revision="1110a243
 Model = TypeVar("Model")
 
 # Two summarizers share a model, for as long as either lives.
-_loaded: WeakValueDictionary[tuple[Path, str], Any] = WeakValueDictionary()
+_loaded: WeakValueDictionary[tuple[Path, Placement], Any] = WeakValueDictionary()
 
 
-def load_entailment(saved: Path | None, device: str) -> "EntailmentModel":
+def load_entailment(saved: Path | None, device: str, precision: str) -> "EntailmentModel":
     from spacy_fusion.verify.entailment import EntailmentModel
 
-    return _shared(EntailmentModel, lambda: ENTAILMENT_MODEL, saved, device)
+    return _shared(EntailmentModel, lambda: ENTAILMENT_MODEL, saved, place(device, precision))
 
 
-def load_encoder(saved: Path | None, device: str) -> "SentenceEncoder":
+def load_encoder(saved: Path | None, device: str, precision: str) -> "SentenceEncoder":
     from spacy_fusion.models.encoder import SentenceEncoder
 
-    return _shared(SentenceEncoder, lambda: fetch_pretrained(ENCODER.name, ENCODER.revision), saved, device)
+    return _shared(
+        SentenceEncoder, lambda: fetch_pretrained(ENCODER.name, ENCODER.revision), saved, place(device, precision)
+    )
 
 
-def _shared(load: Callable[..., Model], find_default: Callable[[], Path], saved: Path | None, device: str) -> Model:
-    place = resolve_device(device)
+def _shared(load: Callable[..., Model], find_default: Callable[[], Path], saved: Path | None, at: Placement) -> Model:
     if saved is not None:
-        return load(saved, place)
+        return load(saved, at.device, at.dtype)
     folder = find_default()
-    model: Model | None = _loaded.get((folder, str(place)))
+    model: Model | None = _loaded.get((folder, at))
     if model is None:
-        model = _loaded[folder, str(place)] = load(folder, place)
+        model = _loaded[folder, at] = load(folder, at.device, at.dtype)
     return model

@@ -1,6 +1,7 @@
 """What the checks on a parse ask of a token."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from spacy.tokens import Doc, Token
 
@@ -11,7 +12,14 @@ _SAID = {"say": "said", "says": "said", "saying": "said"}
 
 
 def stems(*tokens: Token) -> frozenset[str]:
-    return content_stems(" ".join(_SAID.get(token.lower_, token.text) for token in tokens))
+    if len(tokens) == 1:
+        return _word_stems(tokens[0].text)
+    return frozenset().union(*(_word_stems(token.text) for token in tokens))
+
+
+@lru_cache(maxsize=20_000)
+def _word_stems(word: str) -> frozenset[str]:
+    return content_stems(_SAID.get(word.lower(), word))
 
 
 def is_subject(token: Token) -> bool:
@@ -25,12 +33,14 @@ def is_verb(token: Token) -> bool:
 
 def same_words(word: Token, sources: Sequence[Doc]) -> list[Token]:
     """Wherever the sources have it, but for case."""
-    return [token for source in sources for token in source if token.lower_ == word.lower_]
+    lowered = word.lower_
+    return [token for source in sources for token in source if token.lower_ == lowered]
 
 
 def same_verbs(verb: Token, sources: Sequence[Doc]) -> list[Token]:
     """Wherever the sources have it as a verb, in any form."""
-    return [token for source in sources for token in source if is_verb(token) and stems(token) == stems(verb)]
+    own = stems(verb)
+    return [token for source in sources for token in source if stems(token) == own and is_verb(token)]
 
 
 def is_description(noun: Token) -> bool:

@@ -1,7 +1,7 @@
 """The `spacy-fusion-train` command."""
 
 from spacy_fusion.terminal import make_app, run
-from spacy_fusion_train.commands import documents, evaluate, events, factcc, fit, label, lebanoff, mine, yuan
+from spacy_fusion_train.commands import benchmark, documents, evaluate, events, factcc, fit, label, lebanoff, mine, yuan
 from spacy_fusion_train.commands.shared import PROGRAM
 
 app = make_app("Mine training rows, train fusers and selectors, and score them.")
@@ -17,7 +17,7 @@ for _command in (
     evaluate.evaluate,
     documents.evaluate_documents,
     evaluate.ablate,
-    evaluate.benchmark,
+    benchmark.benchmark,
     lebanoff.evaluate_links,
     events.evaluate_events,
     factcc.evaluate_checker,

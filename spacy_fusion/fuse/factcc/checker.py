@@ -10,7 +10,7 @@ from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.fuse.factcc.inputs import lay_out, tokenise
 from spacy_fusion.fuse.factcc.manifest import CHECKER_MANIFEST, CheckerManifest, Reading
 from spacy_fusion.fuse.factcc.model import CHECKER_MODELS, CheckerModel
-from spacy_fusion.models.device import resolve_device
+from spacy_fusion.models.device import place
 from spacy_fusion.models.folder import load_adapted_model, load_whole_model, save_whole_model
 from spacy_fusion.models.linear import use_onednn
 
@@ -53,12 +53,12 @@ class Checker:
         return supports
 
 
-def load_checker(folder: Path, device: str = "cpu") -> Checker:
+def load_checker(folder: Path, device: str = "cpu", precision: str = "float32") -> Checker:
     if not (folder / CHECKER_MANIFEST).is_file():
         raise OptionError(
             f"{folder} has no {CHECKER_MANIFEST}; name a folder that `spacy-fusion-train fit factcc` wrote."
         )
-    target = resolve_device(device)
+    placement = place(device, precision)
     manifest = CheckerManifest.read(folder)
     model_class = CHECKER_MODELS[manifest.reading.kind]
     if manifest.base is None:
@@ -67,4 +67,5 @@ def load_checker(folder: Path, device: str = "cpu") -> Checker:
         adapted, tokenizer = load_adapted_model(folder, manifest.base, model_class)
         model = adapted.merge_and_unload()
     assert isinstance(model, CheckerModel)
-    return Checker(model.to(target), tokenizer, manifest.reading)
+    placement.move(model)
+    return Checker(model, tokenizer, manifest.reading)

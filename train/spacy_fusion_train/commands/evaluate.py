@@ -1,12 +1,12 @@
-"""Measuring the product: `evaluate`, `ablate` and `benchmark`."""
+"""Measuring the product: `evaluate` and `ablate`."""
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck, Style, StyleName
+from spacy_fusion.cli import BatchSize, Device, Format, FuserName, NoCheck, Precision, PrecisionName, Style, StyleName
 from spacy_fusion.errors import InputError, OptionError
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.commands.shared import (
@@ -19,14 +19,12 @@ from spacy_fusion_train.commands.shared import (
     TextField,
     Tokenised,
     Workers,
+    load_judge,
     prepare_outputs,
     require_train_extra,
     sampled,
     write_predictions,
 )
-
-if TYPE_CHECKING:
-    from spacy_fusion_train.evaluate.metrics import Judge
 
 Judged = Annotated[int, Option(min=0, help="Have bart-large-mnli judge the rewrites of this many examples.")]
 
@@ -54,6 +52,7 @@ def evaluate(
     workers: Workers = 1,
     style: StyleName = Style.CONCISE,
     judged: Judged = 0,
+    precision: PrecisionName = Precision.AUTO,
 ) -> None:
     """Score sentence fusion (rows with sources) or whole summaries (articles), beside baselines."""
     require_train_extra()
@@ -64,14 +63,14 @@ def evaluate(
 
     settings = Settings(
         sentences, words, ratio, not no_rewrite, not no_check, fuser, selector, device, batch_size, style=style.value
-    )
+    ).changed(precision=precision.value)
     prepare_outputs([*inputs, *(exclude or [])], [predictions])
     corpus = read_corpus(inputs, Layout(text_field, summary_field, split, tokenised))
     examples = sampled(list(without_overlap(corpus, exclude or [])), sample, seed)
     tune_process()
     scored = run_system(examples, settings, workers)
     if judged:
-        add_entailed(scored, _judge(device), judged)
+        add_entailed(scored, load_judge(device), judged)
     report = make_report(scored, examples, settings, seed)
     print(json.dumps(report) if output_format is Format.JSON else render_report(report))
     write_predictions(predictions, scored.results)
@@ -102,37 +101,9 @@ def ablate(
     loaded = load_fuser(fuser, device)
     if not isinstance(loaded, Seq2SeqFuser):
         raise OptionError(f"{fuser} has no grafts or ranking; name a fuser of the default fuser's family.")
-    settings, judge = Settings(device=device, batch_size=batch_size), _judge(device) if judged else None
+    settings, judge = (
+        Settings(device=device, batch_size=batch_size, precision="float32"),
+        load_judge(device) if judged else None,
+    )
     print(render_scores(score_variants(loaded, chosen, settings, judge, judged=judged, seed=seed)))
     print(f"\n{len(chosen)} examples, 95% intervals")
-
-
-def benchmark(
-    articles: Annotated[Path, Argument(help="A file of articles, as for `mine`.")],
-    against: Annotated[str, Option(help="A model that summarizes whole documents.")] = "facebook/bart-large-cnn",
-    length: Annotated[int, Option(min=1, help="Use the articles closest to this many words.")] = 700,
-    count: Annotated[int, Option(min=1, help="How many articles to time.")] = 8,
-    growth: Annotated[
-        list[int] | None, Option(min=1, help="Instead, time one document of this many words. Repeatable.")
-    ] = None,
-    query: Annotated[str, Option(help="With --growth, the query that is also timed.")] = "damage from storms",
-) -> None:
-    """Measure time and peak memory for one article at a time, with the models loaded."""
-    from spacy_fusion_train.data.corpus import read_articles
-    from spacy_fusion_train.evaluate.benchmark import compare
-    from spacy_fusion_train.evaluate.scaling import scaling
-
-    if not growth:
-        print(compare(articles, against, words=length, count=count))
-        return
-    for line in scaling([article.text for article in read_articles([articles])], growth, query):
-        print(line, flush=True)
-
-
-def _judge(device: str) -> "Judge":
-    import torch
-
-    from spacy_fusion.models.device import resolve_device
-    from spacy_fusion_train.evaluate.entailment import JUDGE, EntailmentJudge
-
-    return EntailmentJudge(JUDGE, resolve_device(device), torch.float32)

@@ -16,6 +16,7 @@ from spacy_fusion.settings import Settings
 
 if TYPE_CHECKING:
     from spacy_fusion_train.evaluate.comparison import Comparison
+    from spacy_fusion_train.evaluate.metrics import Judge
 
 PROGRAM = "spacy-fusion-train"
 
@@ -56,7 +57,7 @@ def comparison_of(
     from spacy_fusion_train.process import tune_process
 
     tune_process()
-    return Comparison(fusers, settings, seed, "bfloat16" if bf16 else "float32", outputs)
+    return Comparison(fusers, settings.changed(precision="float32"), seed, "bfloat16" if bf16 else "float32", outputs)
 
 
 def sampled(examples: list[Any], size: int | None, seed: int) -> list[Any]:
@@ -84,3 +85,12 @@ def require_train_extra() -> None:
     for module in ("rapidfuzz", "sacrebleu", "spacy_lookups_data", "sumy"):
         if find_spec(module) is None:
             raise FusionError(f"{module} is not installed; run `pip install '.[train]'` in spacy-fusion's folder.")
+
+
+def load_judge(device: str) -> "Judge":
+    import torch
+
+    from spacy_fusion.models.device import resolve_device
+    from spacy_fusion_train.evaluate.entailment import JUDGE, EntailmentJudge
+
+    return EntailmentJudge(JUDGE, resolve_device(device), torch.float32)

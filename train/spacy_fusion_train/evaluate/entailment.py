@@ -9,9 +9,9 @@ from transformers import AutoModelForSequenceClassification
 
 from spacy_fusion.errors import OptionError
 from spacy_fusion.models.folder import load_whole_model
-from spacy_fusion.models.hub import fetch_pretrained
 from spacy_fusion.models.linear import use_onednn
 from spacy_fusion_train.data.records import Row
+from spacy_fusion_train.rivals import fetch_rival
 
 JUDGE = "facebook/bart-large-mnli"
 TEACHER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
@@ -23,7 +23,7 @@ class EntailmentJudge:
 
     def __init__(self, name: str, device: torch.device, dtype: torch.dtype) -> None:
         self._model: Any
-        self._model, self._tokenizer = load_whole_model(fetch_pretrained(name), AutoModelForSequenceClassification)
+        self._model, self._tokenizer = load_whole_model(fetch_rival(name), AutoModelForSequenceClassification)
         labels = {label.lower(): int(number) for number, label in self._model.config.id2label.items()}
         if "entailment" not in labels:
             raise OptionError(f"{name} has no label 'entailment'; name a natural language inference model.")

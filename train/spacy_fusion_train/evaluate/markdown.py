@@ -8,7 +8,7 @@ Figures = Mapping[str, Mapping[str, float]]  # by metric, its mean, low and high
 
 def render_scores(scores: Mapping[str, Figures]) -> str:
     metrics = _metrics(scores.values())
-    return _table(["", *metrics], [[label, *_cells(figures, metrics)] for label, figures in scores.items()])
+    return render_table(["", *metrics], [[label, *_cells(figures, metrics)] for label, figures in scores.items()])
 
 
 def render_comparison(report: Mapping[str, Any]) -> str:
@@ -21,7 +21,7 @@ def render_comparison(report: Mapping[str, Any]) -> str:
         if published := report["published"].get(label):
             rows.append(["*published*", "", *(f"*{published[key]}*" if key in published else "" for key in metrics)])
     rows += [[label, "", *_cells(figures, metrics, sign="+")] for label, figures in report["gains"].items()]
-    table = _table(["", "rows seen", *metrics], rows)
+    table = render_table(["", "rows seen", *metrics], rows)
     return f"{table}\n\n{report['examples']} examples, 95% intervals\n{report['signature']}"
 
 
@@ -34,7 +34,7 @@ def _cells(figures: Figures, metrics: Sequence[str], sign: str = "") -> list[str
     return [f"{one['mean']:{sign}.1f} ±{(one['high'] - one['low']) / 2:.1f}" if one else "" for one in found]
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def render_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(3, *map(len, cells)) for cells in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -67,6 +67,7 @@ def _signature(examples: Sequence[Article | Row], settings: Settings, seed: int)
         parts |= {"sentences": settings.max_sentences, "ratio": settings.ratio}
     parts |= {
         "device": settings.device,
+        "precision": settings.precision,
         "rouge": f"rouge-score-{version('rouge-score')},stemmed,f1",
         "bootstrap": RESAMPLES,
         "seed": seed,

@@ -11,6 +11,7 @@ from transformers import AutoModelForSeq2SeqLM
 from spacy_fusion.fuse.batching import NO_LABEL, padded
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
 from spacy_fusion.fuse.prompt import Controls, encode_prompt, encode_target, observed_controls
+from spacy_fusion.models.pieces import Pieces
 from spacy_fusion_train.data.records import Row
 from spacy_fusion_train.data.tone import with_tones
 from spacy_fusion_train.fit.pretrained import load_trainee
@@ -30,6 +31,7 @@ class Seq2SeqTask:
         self._limits = inference_settings(Decoding, recipe.inference)
         self._trainee = load_trainee(recipe.model, AutoModelForSeq2SeqLM, {"target_modules": "all-linear"})
         self._model, self._tokenizer = self._trainee.model, self._trainee.tokenizer
+        self._pieces = Pieces.of(self._tokenizer)
         if recipe.training.device == "cpu":  # the fused kernel's backward pass is the slower one there
             self._model.set_attn_implementation("eager")
         self.model: torch.nn.Module = self._model
@@ -61,8 +63,8 @@ class Seq2SeqTask:
     def _encode(self, rows: Iterable[Row], part: Part) -> Iterator[Encoded]:
         for row, tone in with_tones(rows):
             controls = observed_controls(row.sources, row.target, tone)
-            prompt = encode_prompt(self._tokenizer, row.sources, controls)
-            target = encode_target(self._tokenizer, row.target)
+            prompt = encode_prompt(self._pieces, row.sources, controls)
+            target = encode_target(self._pieces, row.target)
             # A cut row would teach the model to invent, or to stop in mid-sentence.
             fits = len(prompt) <= self._limits.max_source_tokens and len(target) <= self._limits.max_target_tokens
             if fits and (tone == "prose" or not part.prose_only):

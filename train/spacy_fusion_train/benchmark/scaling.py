@@ -1,13 +1,13 @@
-"""How time and memory grow with the length of one document."""
+"""How time and memory grow with the length of one document, and memory with the number of documents."""
 
 import time
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 
 from spacy_fusion.errors import InputError
 from spacy_fusion.summarizer import Summarizer
 from spacy_fusion.words import count_words
-from spacy_fusion_train.evaluate.benchmark import in_own_process, peak_gigabytes
+from spacy_fusion_train.benchmark.measure import in_own_process, peak_gigabytes
 
 _SUMMARY_WORDS = 250
 
@@ -21,6 +21,15 @@ def scaling(articles: Sequence[str], lengths: Sequence[int], query: str) -> Iter
             seconds, peak, growth = in_own_process(_measure, text, asked, rewrite)
             cells = [f"{count_words(text):,}", *("yes" if one else "no" for one in (asked, rewrite)), f"{seconds:.1f}"]
             yield f"| {' | '.join(cells)} | {peak:.2f} | {growth:.2f} |"
+
+
+def memory_over(articles: Sequence[str], count: int) -> Iterator[str]:
+    """A Markdown table of one stream's peak so far. Too few articles are gone through again."""
+    yield "| Articles | Seconds | Peak GB |\n|---|---|---|"
+    started, step = time.perf_counter(), max(1, count // 8)
+    for done, _ in enumerate(Summarizer().pipe(islice(cycle(articles), count)), start=1):
+        if done % step == 0 or done == count:
+            yield f"| {done:,} | {time.perf_counter() - started:.0f} | {peak_gigabytes():.2f} |"
 
 
 def _document(articles: Sequence[str], length: int) -> str:

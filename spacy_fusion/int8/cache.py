@@ -1,0 +1,139 @@
+"""Converted models on disk, each in a folder named for the weights that it was made from."""
+
+import atexit
+import contextlib
+import hashlib
+import json
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import mkdtemp
+
+from filelock import FileLock
+
+from spacy_fusion.errors import ModelError, describe
+from spacy_fusion.files import cache_folder
+from spacy_fusion.models.held import model_files
+from spacy_fusion.models.hub import unloadable
+
+logger = logging.getLogger(__name__)
+
+_CONTENTS = "contents.json"
+_UNUSED_SECONDS = 30 * 24 * 3600
+# A change to how models are converted makes new entries, so the cache needs no format version.
+_CONVERTERS = [
+    Path(__file__).with_name(f"{name}.py")
+    for name in ("bart", "calibration", "encoders", "graph", "shortlist", "table")
+]
+
+_temporary: dict[str, Path] = {}  # entries that the cache could not take
+
+
+def converted(kind: str, sources: Iterable[str], write: Callable[[Path], None]) -> Path:
+    """A whole folder that `write` filled, now or earlier. `sources` must change whenever what it writes would."""
+    key = hashlib.sha256("\n".join([*map(_digest, _CONVERTERS), *sources]).encode()).hexdigest()
+    entry = cache_folder().absolute() / "int8" / f"{kind.replace(' ', '-')}-{key[:24]}"
+    for known in (entry, _temporary.get(entry.name)):
+        if known is not None and _is_whole(known):
+            with contextlib.suppress(OSError):
+                os.utime(known)
+            return known
+    try:
+        _make(entry, kind, write)
+    except ModelError:
+        raise
+    except OSError as error:
+        return _make_temporary(entry, kind, write, describe(error))
+    _remove_unused(entry.parent)
+    return entry
+
+
+def folder_digests(folder: Path) -> list[str]:
+    try:
+        return [f"{path.name} {_identity(path)}" for path in model_files(folder)]
+    except OSError as error:
+        raise unloadable(folder, describe(error)) from error
+
+
+def _identity(path: Path) -> str:
+    """The Hub's cache names a file by its digest, which spares us reading a gigabyte at each start."""
+    blob = path.resolve()
+    if path.parents[1].name != "snapshots" or blob.parent.name != "blobs":
+        return _digest(path)
+    status = blob.stat()
+    return f"{blob.name} {status.st_size} {int(status.st_mtime)}"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _contents(folder: Path, name: str) -> dict[str, object]:
+    """The runtime would take damaged weights without a word, so every byte is checked."""
+    files = (path for path in sorted(folder.glob("[!.]*")) if path.name != _CONTENTS)
+    return {"name": name, "sha256": {path.name: _digest(path) for path in files}}
+
+
+def _is_whole(entry: Path) -> bool:
+    try:
+        return bool(json.loads((entry / _CONTENTS).read_bytes()) == _contents(entry, entry.name))
+    except (OSError, ValueError):
+        return False
+
+
+def _make(entry: Path, kind: str, write: Callable[[Path], None]) -> None:
+    """Write beside `entry` and rename. Of two processes that start together, one converts and the other waits."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(entry.with_suffix(".lock")):
+        if _is_whole(entry):
+            return
+        cause = "its cached copy was damaged" if entry.exists() else "once"
+        partial = entry.with_suffix(".partial")
+        try:
+            _remove(partial)
+            partial.mkdir()
+            write(partial)
+            (partial / _CONTENTS).write_text(json.dumps(_contents(partial, entry.name)), encoding="utf-8")
+            for path in partial.iterdir():
+                path.chmod(partial.stat().st_mode & 0o666)  # an image is often built by one user and run by another
+            _remove(entry)
+            partial.rename(entry)
+        finally:
+            _remove(partial)
+    logger.info("Converted the %s to int8 (%s).", kind, cause)
+
+
+def _make_temporary(entry: Path, kind: str, write: Callable[[Path], None], cause: str) -> Path:
+    problem = f"Cannot write to {entry.parents[1]} ({cause})"
+    logger.warning("%s, so the %s is converted at each start; set SPACY_FUSION_CACHE to keep it.", problem, kind)
+    try:
+        folder, maker = Path(mkdtemp(prefix="spacy-fusion-")), os.getpid()
+        atexit.register(lambda: _remove(folder) if os.getpid() == maker else None)
+        _make(folder / entry.name, kind, write)
+    except ModelError:
+        raise
+    except OSError as error:
+        raise ModelError(
+            f"{problem} or to a temporary folder; set SPACY_FUSION_CACHE to a writable one, or precision to float32."
+        ) from error
+    _temporary[entry.name] = folder / entry.name
+    return folder / entry.name
+
+
+def _remove_unused(folder: Path) -> None:
+    """Each newly trained fuser adds an entry, which nothing else would ever remove."""
+    for path in folder.iterdir():
+        with contextlib.suppress(OSError):
+            if path.is_dir() and time.time() - path.stat().st_mtime > _UNUSED_SECONDS:
+                _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,58 @@
+"""Running a graph."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spacy_fusion.errors import ModelError, describe
+
+Arrays = dict[str, NDArray[Any]]
+
+_FATAL = 4  # its errors reach us as exceptions, so it need not print them too
+
+
+class Session:
+    """It runs on the thread that calls it, so threads and forked children can all use one."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._session = _opened(path, unsigned=_signed_weights_overflow())
+        except Exception as error:  # the runtime's exceptions share no base
+            raise ModelError(f"Cannot open {path} ({describe(error)}); set precision to float32.") from error
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        return type(self), (self._path,)
+
+    def __call__(self, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
+        return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+
+
+def _opened(model: Path | bytes, *, unsigned: bool) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _FATAL
+    options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
+    if unsigned:
+        options.add_session_config_entry("session.x64quantprecision", "1")  # exact anywhere, but slower
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+@cache
+def _signed_weights_overflow() -> bool:
+    """x86 processors without VNNI add two products in 16 bits, and clip the sum without a word."""
+    from spacy_fusion.int8.graph import Graph
+
+    size, graph = 64, Graph()
+    graph.output("sums", graph.op("MatMulInteger", graph.input("rows", np.uint8), np.full((size, size), 127, np.int8)))
+    probe = _opened(graph.model().SerializeToString(), unsigned=False)
+    (sums,) = probe.run(None, {"rows": np.full((size, size), 255, np.uint8)})
+    return bool((sums != size * 255 * 127).any())

@@ -1,0 +1,1 @@
+"""Time and memory, beside the summarizers that users would otherwise pick."""
