@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
 from peft.helpers import disable_input_dtype_casting
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -32,7 +32,9 @@ def make_accelerator(training: Training) -> Accelerator:
     # Emulated bf16 is slower than fp32; native bf16 is over twice as fast.
     is_native = torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported()
     use_bf16 = training.precision == "bf16" or (training.precision == "auto" and is_native)
-    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if use_bf16 else "no")
+    # A batch need not reach every weight, and the processes would wait for the gradients of the rest.
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if use_bf16 else "no", kwargs_handlers=[sharing])
 
 
 def train(
