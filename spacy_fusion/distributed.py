@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["summarize_dataset"]
 
 _COLUMNS = ("summary_text", "summary_json", "summary_error")
+_RETRIES = 3  # Ray would try a row that always kills its worker for ever
 
 
 def summarize_dataset(
@@ -54,6 +55,7 @@ def summarize_dataset(
         compute=ActorPoolStrategy(size=workers),
         num_cpus=cpus_per_worker,
         num_gpus=gpus_per_worker,
+        max_task_retries=_RETRIES,
     )
 
 
@@ -67,15 +69,7 @@ class _Stage:
 
         if taken := [name for name in _COLUMNS if name in table.column_names]:
             raise InputError(f"The data set has a column {taken[0]!r} already; rename or drop it.")
-        read = [name for name in table.column_names if name in ("id", "documents", "chains", self._text_field)]
-        if not {self._text_field, "documents"}.intersection(read):
-            raise InputError(
-                f"The data set has no column {self._text_field!r}, only {table.column_names}; set text_field."
-            )
-        # Arrow fills in a null for a field that only other rows have.
-        rows = [
-            {name: cell for name, cell in row.items() if cell is not None} for row in table.select(read).to_pylist()
-        ]
+        rows = _without_nulls(table.to_pylist(maps_as_pydicts="lossy"))
         # A row's place changes with the number of workers, so it cannot stand in for a missing id.
         jobs = [job_or_failure(id_of(row, 0), document_job, row, 0, self._text_field) for row in rows]
         summaries = self._engine.run_each(jobs)
@@ -84,3 +78,10 @@ class _Stage:
         for name, cells in zip(_COLUMNS, columns, strict=True):
             table = table.append_column(name, pyarrow.array(cells, pyarrow.string()))
         return table
+
+
+def _without_nulls(value: Any) -> Any:
+    """Arrow fills in a null for a field that only other rows have."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(cell) for name, cell in value.items() if cell is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress
 
 from spacy_fusion.annotate.passage import Passage
 from spacy_fusion.errors import ModelError, OptionError, describe
@@ -25,6 +25,7 @@ from spacy_fusion.verify.retelling import as_retelling
 from spacy_fusion.words import has_words
 
 _FIRST_BATCH = 8
+_BATCH_CHARACTERS = 1_000_000  # long documents gain nothing from company, and each takes memory
 
 # A group, its checks, why it must not be fused, and what the fuser proposed.
 Offer = tuple[Group, Checks | None, str | None, list[Proposal]]
@@ -41,11 +42,17 @@ class Engine:
             yield from self.run_each(batch)
 
     def batches(self, jobs: Iterable[Job]) -> Iterator[list[Job]]:
-        """Large batches are quicker, but the first ones are small, so that results and mistakes show early."""
-        remaining, size = iter(jobs), _FIRST_BATCH
-        while batch := list(islice(remaining, size := min(size, self._settings.batch_size))):
+        """Large batches are quicker, but the first is small, so that results and mistakes show early."""
+        batch: list[Job] = []
+        size, characters = min(_FIRST_BATCH, self._settings.batch_size), 0
+        for job in jobs:
+            batch.append(job)
+            characters += 0 if isinstance(job, FailedJob) else sum(map(len, job.texts.values()))
+            if len(batch) == size or characters >= _BATCH_CHARACTERS:
+                yield batch
+                batch, size, characters = [], self._settings.batch_size, 0
+        if batch:
             yield batch
-            size *= 2
 
     def run_each(self, jobs: Sequence[Job]) -> list[Summary]:
         """As `run`, but a job that trips a library fails alone. A bad option or model would fail them all."""

@@ -47,10 +47,14 @@ def test_the_extractive_rivals_give_three_of_the_texts_sentences():
 def test_ctranslate2_gives_a_text_for_each_article(tiny_base, tmp_path, monkeypatch):
     monkeypatch.setenv("SPACY_FUSION_CACHE", str(tmp_path))
     rival = shutil.copytree(tiny_base, tmp_path / "rival")
-    config = json.loads((rival / "config.json").read_text())
-    (rival / "config.json").write_text(json.dumps(config | {"normalize_before": False}))  # as the Hub's BARTs have
-    summarize = contenders.in_ctranslate2(rival, contenders.convert_for_ctranslate2(rival), 1)
-    assert summarize([ARTICLE, FERRY]) == summarize([FERRY, ARTICLE])[::-1]
+    # The converter expects these, which the Hub's BARTs have.
+    for name, more in (("config", {"normalize_before": False}), ("tokenizer_config", {"unk_token": "<pad>"})):
+        path = rival / f"{name}.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | more))
+    summarize = contenders.InCTranslate2(rival, contenders.convert_for_ctranslate2(rival), 1)
+    alone = [*summarize([ARTICLE]), *summarize([FERRY])]
+    summarize.prepare_for_batches()
+    assert summarize([ARTICLE, FERRY]) == alone
 
 
 def test_a_plot_of_an_unknown_kind_is_refused_before_the_run(articles):

@@ -71,7 +71,11 @@ def test_a_killed_ray_worker_loses_and_doubles_no_row(tmp_path):
 
 
 def test_the_stage_rewrites_merges_and_keeps_other_columns(summarizer):
-    rows = {"body": [FERRY, None], "documents": [None, [FERRY, ORCHARD]], "summary": ["Theirs.", "Also theirs."]}
+    rows = {
+        "body": [FERRY, None],
+        "documents": [{"c": FERRY}, {"0": FERRY, "1": ORCHARD}],
+        "summary": ["Theirs.", "Also theirs."],
+    }
     one, merged = _Stage(Settings(), "body")(pyarrow.table(rows)).to_pylist()
     assert (one["summary_text"], one["summary_error"], one["summary"]) == (summarizer(FERRY).text, None, "Theirs.")
     assert merged["summary_text"] == summarizer.merge([FERRY, ORCHARD]).text
@@ -79,8 +83,7 @@ def test_the_stage_rewrites_merges_and_keeps_other_columns(summarizer):
 
 def test_the_stage_names_a_missing_or_taken_column_and_a_bad_option():
     stage = _Stage(Settings(), "text")
-    with pytest.raises(InputError, match=r"no column 'text', only \['body'\]"):
-        stage(pyarrow.table({"body": [FERRY]}))
+    assert "no field 'text', only ['body']" in stage(pyarrow.table({"body": [FERRY]}))["summary_error"][0].as_py()
     with pytest.raises(InputError, match="has a column 'summary_text'"):
         stage(pyarrow.table({"text": [FERRY], "summary_text": [""]}))
     for options in ({"workers": 0}, {"max_word": 5}):

@@ -3,9 +3,11 @@
 import pytest
 
 from spacy_fusion import OptionError, Summarizer
+from spacy_fusion.read.sentences import split_sentences
 from spacy_fusion.words import content_stems
 from support import ARTICLE, PAIR
 
+ARTICLE_SENTENCES = [sentence.text for sentence in split_sentences(ARTICLE) if not sentence.is_heading]
 LONG = [
     "The island council has hired two passenger boats to cover the crossing until March, after a long debate.",
     "The boats will run every two hours in daylight from the old stone pier at Port Avery.",
@@ -13,9 +15,15 @@ LONG = [
 
 
 def test_complete_keeps_every_word_that_concise_may_drop(summarizer):
-    (concise,), (complete,) = (summarizer.fuse(LONG, style=style).sentences for style in ("concise", "complete"))
-    assert concise.method == complete.method == "fused"
-    assert content_stems(concise.text) < content_stems(" ".join(LONG)) <= content_stems(complete.text)
+    # Which rewrite wins is often a near tie, so no one pair is sure to lose a word.
+    pairs = [LONG, ARTICLE_SENTENCES[:2], ARTICLE_SENTENCES[1:3]]
+    dropped = []
+    for pair in pairs:
+        concise, complete = (summarizer.fuse(pair, style=style) for style in ("concise", "complete"))
+        assert content_stems(" ".join(pair)) <= content_stems(complete.text)
+        dropped += content_stems(" ".join(pair)) - content_stems(concise.text)
+    assert dropped
+    assert summarizer.fuse(LONG, style="complete").sentences[0].method == "fused"
 
 
 def test_complete_says_a_shared_fact_once(summarizer):

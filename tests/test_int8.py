@@ -9,15 +9,20 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import pipeline
 
+import spacy_fusion_hf  # noqa: F401
 from command import cli
 from spacy_fusion import OptionError, Summarizer
+from spacy_fusion.engine import Engine
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
 from spacy_fusion.fuse.prompt import Controls, encode_prompt
 from spacy_fusion.fuse.quantized import Int8Fuser
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.int8.history import History
+from spacy_fusion.int8.lanes import in_lanes
+from spacy_fusion.jobs import summary_job
 from spacy_fusion.loader import Loader
 from spacy_fusion.models import device
 from spacy_fusion.read.sentences import split_sentences
@@ -218,3 +223,43 @@ print(loaded())
 print(Summarizer().fuse(sys.argv[2:]).sentences[0].method, loaded())
 """
     assert run_python(code, FERRY, *PAIR) == "[]\nfused ['onnxruntime']\n"
+
+
+def test_a_fuser_in_half_precision_saves_its_full_weights(tiny_fuser, tmp_path):
+    half = load_fuser(str(tiny_fuser), "cpu", "float16")
+    half.save(tmp_path)
+    saved, original = (load_fuser(str(one), "cpu").model.state_dict() for one in (tmp_path, tiny_fuser))
+    assert half.model.dtype == torch.float16
+    torch.testing.assert_close(saved, original, rtol=0, atol=0)
+
+
+def test_the_transformers_pipeline_runs_the_weights_and_dtype_that_it_is_given(tiny_fuser):
+    def built(model, **options):
+        return pipeline("sentence-fusion", model=model, device="cpu", check=False, **options)
+
+    stored, prompts = built(str(tiny_fuser)), [[0, 40, 41, 2]]
+    before = stored._fuser._generate(prompts)
+    with torch.no_grad():
+        stored.model.lm_head.weight.mul_(3)
+    changed = built(stored.model)._fuser
+    assert isinstance(changed, Int8Fuser)
+    assert changed._generate(prompts) != before
+    assert isinstance(built(str(tiny_fuser), dtype=torch.float32)._fuser, Seq2SeqFuser)
+    with pytest.raises(OptionError, match="precision is set when"):
+        stored(PAIR, precision="float32")
+
+
+def test_lanes_keep_the_order_and_pass_on_an_error():
+    assert in_lanes(str, range(50), 3) == list(map(str, range(50)))
+    with pytest.raises(ZeroDivisionError):
+        in_lanes(lambda number: 1 / (number - 7), range(50), 3)
+
+
+def test_the_first_batch_is_small_and_so_is_one_of_long_documents():
+    def sizes(texts, **options):
+        jobs = (summary_job(text, at) for at, text in enumerate(texts))
+        return list(map(len, Engine(Settings(**options), Loader()).batches(jobs)))
+
+    assert sizes([FERRY] * 50) == [8, 32, 10]
+    assert sizes([FERRY] * 5, batch_size=2) == [2, 2, 1]
+    assert sizes(["word " * 120_000] * 5) == [2, 2, 1]

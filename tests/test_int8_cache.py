@@ -1,7 +1,9 @@
 import os
+import pickle
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from safetensors.torch import load_file, save_file
@@ -17,7 +19,7 @@ PROMPTS = [[0, 40, 41, 42, 2]]
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SPACY_FUSION_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(cache, "_temporary", {})
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     return tmp_path / "cache" / "int8"
 
 
@@ -54,7 +56,7 @@ def test_the_same_weights_are_converted_once_and_other_weights_again(folder, tin
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda entry: flip_a_bit(entry / "decoder.weights"),
+        lambda entry: flip_a_bit(entry / "decoder.int8-weights"),
         lambda entry: flip_a_bit(entry / "embeddings.npy"),
         lambda entry: (entry / "encoder.onnx").write_bytes(b""),
         lambda entry: (entry / "tokenizer.json").unlink(),
@@ -81,8 +83,7 @@ def test_a_cache_that_cannot_be_written_is_worked_around_or_named(tiny_fuser, tm
     assert written(tiny_fuser) == expected
     assert "set SPACY_FUSION_CACHE" in caplog.text
 
-    cache._temporary.clear()
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "file"))
+    next(tmp_path.glob("spacy-fusion-*")).chmod(0o777)  # anyone could have put weights there
     with pytest.raises(ModelError, match=r"Cannot write to .* or precision to float32"):
         written(tiny_fuser)
 
@@ -125,3 +126,16 @@ def test_an_entry_that_nobody_has_used_for_a_month_is_removed(folder):
         os.utime(path, (0, time.time() - 31 * 24 * 3600))
     entry("used")
     assert [entry("new"), used] == entries(folder)
+
+
+def test_a_fuser_may_be_the_current_folder(tiny_fuser, monkeypatch):
+    expected = written(tiny_fuser)
+    monkeypatch.chdir(tiny_fuser)
+    assert written(Path()) == expected
+
+
+def test_a_pickled_fuser_does_not_need_the_cache_that_it_was_made_with(folder, tiny_fuser):
+    fuser = load_int8_fuser(tiny_fuser)
+    pickled = pickle.dumps(fuser)
+    shutil.rmtree(folder)
+    assert pickle.loads(pickled)._generate(PROMPTS) == fuser._generate(PROMPTS)

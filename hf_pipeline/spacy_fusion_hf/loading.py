@@ -7,9 +7,9 @@ import torch
 from transformers import PreTrainedModel
 
 from spacy_fusion.errors import FusionError, ModelError
-from spacy_fusion.fuse.families import ModelFuser, fuser_of, load_model_fuser
+from spacy_fusion.fuse.families import ModelFuser, fuser_of, load_model_fuser, moved
 from spacy_fusion.fuse.manifest import read_fuser_manifest
-from spacy_fusion.fuse.quantized import quantize
+from spacy_fusion.fuse.quantized import load_int8_fuser, quantize
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.models.device import Placement
 from spacy_fusion.models.folder import load_tokenizer
@@ -35,6 +35,7 @@ class FuserLoader:
         if isinstance(dtype, torch.dtype):  # after merging the adapter, which half precision would blur
             fuser.model.to(dtype)
         vars(fuser.model)["_fuser_parts"] = (folder, fuser.tokenizer)
+        vars(fuser.model)["_is_as_stored"] = True
         return fuser.model
 
 
@@ -48,19 +49,19 @@ def fuser_around(model: PreTrainedModel) -> tuple[ModelFuser, Path]:
     return fuser_of(read_fuser_manifest(folder), model, tokenizer), folder
 
 
-def as_placed(fuser: ModelFuser, placement: Placement) -> Fuser:
-    """The fuser in the precision that the other front ends use, unless `dtype` or `device_map` chose for it."""
-    model = fuser.model
-    if (
-        model.dtype != torch.float32
-        or len({weight.device for weight in model.parameters()}) > 1
-        or model.device.type == "meta"
-    ):
+def is_as_stored(model: PreTrainedModel) -> bool:
+    """True once, for a model that we have just loaded. Any other may differ from its folder."""
+    return bool(vars(model).pop("_is_as_stored", False))
+
+
+def as_placed(fuser: ModelFuser, folder: Path | None, placement: Placement) -> Fuser:
+    """The fuser in the precision that the other front ends use. With no `folder` the model is the user's to keep."""
+    model, devices = fuser.model, {weight.device for weight in fuser.model.parameters()}
+    if model.dtype != torch.float32 or len(devices) > 1 or model.device.type == "meta":
         return fuser
     if placement.is_int8 and isinstance(fuser, Seq2SeqFuser):
-        return quantize(fuser) or fuser
-    placement.move(model)
-    return fuser
+        return (quantize(fuser) if folder is None else load_int8_fuser(folder)) or fuser
+    return fuser if folder is None else moved(fuser, folder, placement)
 
 
 def _fuser_folder(name: str) -> Path:

@@ -1,5 +1,6 @@
 """The transformers front end: a thin adapter over the same engine as the other two."""
 
+import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import Pipeline, PreTrainedModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
@@ -22,7 +24,7 @@ from spacy_fusion.models.device import place
 from spacy_fusion.records import Notice, Summary
 from spacy_fusion.settings import MAX_CHARACTERS, Settings
 from spacy_fusion_hf.inputs import are_lone_sentences, is_batch, make_job
-from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, as_placed, fuser_around
+from spacy_fusion_hf.loading import DEFAULT_STAND_IN, FuserLoader, as_placed, fuser_around, is_as_stored
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +56,10 @@ class SentenceFusionPipeline(Pipeline):
 
     def __init__(self, model: PreTrainedModel, **options: Any) -> None:
         fuser, folder = fuser_around(model)
+        stored = folder if is_as_stored(model) else None
         if isinstance(named := options.get("fuser"), str | os.PathLike) and (other := find_fuser(os.fspath(named))):
             # Made the pipeline's model, so that `device`, `dtype` and `save_pretrained` apply to it.
-            fuser = load_model_fuser(other)
+            fuser, stored = load_model_fuser(other), other
             model = fuser.model.to(model.device, model.dtype)
             del options["fuser"]
         self._settings = Settings(fuser=fuser)
@@ -72,7 +75,8 @@ class SentenceFusionPipeline(Pipeline):
         # The checks' models go where transformers has put the fuser; an offloaded one is on "meta".
         device = "cpu" if self.device.type == "meta" else str(self.device)
         self._settings = self._settings_with(self._batch_size, self._forward_params | {"device": device})
-        self._fuser = as_placed(fuser, place(device, self._settings.precision))
+        has_dtype = isinstance(options.get("dtype"), torch.dtype)
+        self._fuser = fuser if has_dtype else as_placed(fuser, stored, place(device, self._settings.precision))
         if self._settings.fuser is fuser:
             self._settings = self._settings.changed(fuser=self._fuser)
         self._loader.load_all(self._settings)
@@ -121,8 +125,9 @@ class SentenceFusionPipeline(Pipeline):
         folder = Path(save_directory)
         if self._settings.fuser is not self._fuser:
             raise OptionError("transformers can save only a pipeline whose fuser has a model; choose another fuser.")
-        self.model.config.custom_pipelines = _CUSTOM_PIPELINES
         self._fuser.save(folder)
+        config = json.loads((folder / "config.json").read_bytes())
+        write_json(folder / "config.json", config | {"custom_pipelines": _CUSTOM_PIPELINES})
         (folder / "shim.py").write_text(_SHIM, encoding="utf-8")
         save_bundle(folder, self._settings, self._loader)
         settings = {name: getattr(self._settings, name) for name in _SAVED_SETTINGS}

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, PreTrainedTokenizerBase
 
 from spacy_fusion.fuse.bertsum.model import BertSumAbs
 from spacy_fusion.fuse.graph.model import EventGraphForFusion
 from spacy_fusion.fuse.manifest import Manifest, PieceFamily, Seq2SeqManifest, read_fuser_manifest
+from spacy_fusion.fuse.original import Original
 from spacy_fusion.fuse.pointer.model import PointerGenerator
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
 from spacy_fusion.fuse.uncased.fuser import UncasedFuser
 from spacy_fusion.fuse.uncased.model import PieceModel
 from spacy_fusion.fuse.unilm.model import UniLMForFusion
+from spacy_fusion.models.device import Placement
 from spacy_fusion.models.folder import load_adapted_model, load_whole_model
 
 PIECE_MODELS: Mapping[PieceFamily, type[PieceModel]] = {
@@ -46,3 +49,11 @@ def fuser_of(manifest: Manifest, model: Any, tokenizer: PreTrainedTokenizerBase)
     if isinstance(manifest, Seq2SeqManifest):
         return Seq2SeqFuser(model, tokenizer, manifest.decoding)
     return UncasedFuser(manifest.family, model, tokenizer, manifest.decoding)
+
+
+def moved(fuser: ModelFuser, folder: Path, placement: Placement) -> ModelFuser:
+    """`folder` is where it was loaded from."""
+    placement.move(fuser.model)
+    if fuser.model.dtype != torch.float32:
+        fuser.original = Original(folder)
+    return fuser

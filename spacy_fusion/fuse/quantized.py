@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest, read_fuser_manifest
+from spacy_fusion.fuse.original import Original
 from spacy_fusion.fuse.prompted import PromptedFuser
 from spacy_fusion.fuse.search import Hypothesis, search_among
 from spacy_fusion.int8.cache import converted, folder_digests
 from spacy_fusion.int8.decoder import Bart, Int8Decoder
 from spacy_fusion.int8.lanes import lane_count
 from spacy_fusion.int8.support import BART, is_described, is_stored_as
-from spacy_fusion.models.held import HeldFolder
 from spacy_fusion.models.hub import fetch_pretrained
 
 if TYPE_CHECKING:
@@ -25,13 +25,18 @@ if TYPE_CHECKING:
 class Int8Fuser(PromptedFuser):
     """`save` writes the weights that it was converted from."""
 
-    def __init__(self, entry: Path, decoding: Decoding, save: Callable[[Path], None]) -> None:
+    def __init__(self, entry: Path, decoding: Decoding, original: Original) -> None:
         self._model = Bart(entry)
         super().__init__(self._model.pieces, decoding)
-        self._save = save
+        self._original = original
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object]]:
+        """The cache may be another one, or gone, where it is unpickled."""
+        source = self._original.source
+        return load_int8_fuser if isinstance(source, Path) else quantize, (source,)
 
     def save(self, folder: Path) -> None:
-        self._save(folder)
+        self._original.save(folder)
 
     @property
     def _max_batch_tokens(self) -> float:
@@ -54,10 +59,9 @@ def load_int8_fuser(folder: Path) -> Int8Fuser | None:
     base = folder if manifest.base is None else fetch_pretrained(manifest.base.name, manifest.base.revision)
     if not is_stored_as(base, BART):
         return None
-    held = HeldFolder(folder)
     digests = [digest for one in dict.fromkeys([folder, base]) for digest in folder_digests(one)]
     entry = converted("fuser", digests, lambda target: _convert(_in_torch(folder), target))
-    return Int8Fuser(entry, manifest.decoding, partial(_save_held, held))
+    return Int8Fuser(entry, manifest.decoding, Original(folder))
 
 
 def quantize(fuser: "Seq2SeqFuser") -> Int8Fuser | None:
@@ -71,18 +75,13 @@ def quantize(fuser: "Seq2SeqFuser") -> Int8Fuser | None:
     shape = [config[key] for key in ("encoder_attention_heads", "decoder_attention_heads", "scale_embedding")]
     sources = [digest.hexdigest(), str([*shape, config["decoder_start_token_id"]]), fuser.decoding.model_dump_json()]
     entry = converted("fuser", sources, partial(_convert, fuser))
-    return Int8Fuser(entry, fuser.decoding, fuser.save)
+    return Int8Fuser(entry, fuser.decoding, Original(fuser))
 
 
 def _in_torch(folder: Path) -> Any:
     from spacy_fusion.fuse.families import load_model_fuser
 
     return load_model_fuser(folder)
-
-
-def _save_held(held: HeldFolder, target: Path) -> None:
-    with held.as_loaded() as folder:
-        _in_torch(folder).save(target)
 
 
 def _convert(fuser: "Seq2SeqFuser", target: Path) -> None:

@@ -34,8 +34,6 @@ def _load(folder: Path, placement: Placement) -> Fuser:
 
     if placement.is_int8 and (quantized := load_int8_fuser(folder)) is not None:
         return quantized
-    from spacy_fusion.fuse.families import load_model_fuser
+    from spacy_fusion.fuse.families import load_model_fuser, moved
 
-    fuser = load_model_fuser(folder)
-    placement.move(fuser.model)
-    return fuser
+    return moved(load_model_fuser(folder), folder, placement)

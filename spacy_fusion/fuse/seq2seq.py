@@ -10,6 +10,7 @@ from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, Pre
 
 from spacy_fusion.fuse.batching import padded
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
+from spacy_fusion.fuse.original import Original
 from spacy_fusion.fuse.prompted import PromptedFuser
 from spacy_fusion.fuse.search import Hypothesis, beam_search
 from spacy_fusion.models.folder import save_whole_model
@@ -50,6 +51,8 @@ class _Seq2SeqDecoder:
 
 
 class Seq2SeqFuser(PromptedFuser):
+    original: Original | None = None  # once `model` is in half precision
+
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, decoding: Decoding) -> None:
         super().__init__(Pieces.of(tokenizer), decoding)
         self.model = model.eval()
@@ -57,7 +60,10 @@ class Seq2SeqFuser(PromptedFuser):
         self.tokenizer = tokenizer
 
     def save(self, folder: Path) -> None:
-        save_whole_model(folder, self.model, self.tokenizer, Seq2SeqManifest(decoding=self.decoding))
+        if self.original is None:
+            save_whole_model(folder, self.model, self.tokenizer, Seq2SeqManifest(decoding=self.decoding))
+        else:
+            self.original.save(folder)
 
     @property
     def _max_batch_tokens(self) -> float:

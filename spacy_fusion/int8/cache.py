@@ -1,6 +1,5 @@
 """Converted models on disk, each in a folder named for the weights that it was made from."""
 
-import atexit
 import contextlib
 import hashlib
 import json
@@ -10,10 +9,11 @@ import shutil
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import gettempdir
 
 from filelock import FileLock
 
+from spacy_fusion import __version__
 from spacy_fusion.errors import ModelError, describe
 from spacy_fusion.files import cache_folder
 from spacy_fusion.models.held import model_files
@@ -29,26 +29,48 @@ _CONVERTERS = [
     for name in ("bart", "calibration", "encoders", "graph", "shortlist", "table")
 ]
 
-_temporary: dict[str, Path] = {}  # entries that the cache could not take
-
 
 def converted(kind: str, sources: Iterable[str], write: Callable[[Path], None]) -> Path:
     """A whole folder that `write` filled, now or earlier. `sources` must change whenever what it writes would."""
-    key = hashlib.sha256("\n".join([*map(_digest, _CONVERTERS), *sources]).encode()).hexdigest()
-    entry = cache_folder().absolute() / "int8" / f"{kind.replace(' ', '-')}-{key[:24]}"
-    for known in (entry, _temporary.get(entry.name)):
-        if known is not None and _is_whole(known):
-            with contextlib.suppress(OSError):
-                os.utime(known)
-            return known
+    key = hashlib.sha256("\n".join([__version__, *map(_digest, _CONVERTERS), *sources]).encode()).hexdigest()
+    name, cache = f"{kind.replace(' ', '-')}-{key[:24]}", cache_folder().absolute()
     try:
-        _make(entry, kind, write)
+        return _found_or_made(cache / "int8" / name, kind, write)
     except ModelError:
         raise
     except OSError as error:
-        return _make_temporary(entry, kind, write, describe(error))
-    _remove_unused(entry.parent)
+        problem = f"Cannot write to {cache} ({describe(error)})"
+    try:
+        entry = _found_or_made(_own_temporary_folder() / name, kind, write)
+    except ModelError:
+        raise
+    except OSError as error:
+        raise ModelError(
+            f"{problem} or to a temporary folder; set SPACY_FUSION_CACHE to a writable one, or precision to float32."
+        ) from error
+    logger.warning("%s, so the %s is kept in %s; set SPACY_FUSION_CACHE to choose.", problem, kind, entry.parent)
     return entry
+
+
+def _found_or_made(entry: Path, kind: str, write: Callable[[Path], None]) -> Path:
+    if _is_whole(entry):
+        with contextlib.suppress(OSError):
+            os.utime(entry)
+    else:
+        _make(entry, kind, write)
+        _remove_unused(entry.parent)
+    return entry
+
+
+def _own_temporary_folder() -> Path:
+    """One for each user, so that workers share it and no killed one leaves a copy of its own behind."""
+    user = os.getuid() if hasattr(os, "getuid") else None  # Windows has a temporary folder for each user
+    folder = Path(gettempdir(), f"spacy-fusion-{user or 0}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if user is not None and (status.st_uid != user or status.st_mode & 0o077):
+        raise PermissionError(f"others may write to {folder}")
+    return folder
 
 
 def folder_digests(folder: Path) -> list[str]:
@@ -61,7 +83,7 @@ def folder_digests(folder: Path) -> list[str]:
 def _identity(path: Path) -> str:
     """The Hub's cache names a file by its digest, which spares us reading a gigabyte at each start."""
     blob = path.resolve()
-    if path.parents[1].name != "snapshots" or blob.parent.name != "blobs":
+    if path.parent.parent.name != "snapshots" or blob.parent.name != "blobs":
         return _digest(path)
     status = blob.stat()
     return f"{blob.name} {status.st_size} {int(status.st_mtime)}"
@@ -105,23 +127,6 @@ def _make(entry: Path, kind: str, write: Callable[[Path], None]) -> None:
         finally:
             _remove(partial)
     logger.info("Converted the %s to int8 (%s).", kind, cause)
-
-
-def _make_temporary(entry: Path, kind: str, write: Callable[[Path], None], cause: str) -> Path:
-    problem = f"Cannot write to {entry.parents[1]} ({cause})"
-    logger.warning("%s, so the %s is converted at each start; set SPACY_FUSION_CACHE to keep it.", problem, kind)
-    try:
-        folder, maker = Path(mkdtemp(prefix="spacy-fusion-")), os.getpid()
-        atexit.register(lambda: _remove(folder) if os.getpid() == maker else None)
-        _make(folder / entry.name, kind, write)
-    except ModelError:
-        raise
-    except OSError as error:
-        raise ModelError(
-            f"{problem} or to a temporary folder; set SPACY_FUSION_CACHE to a writable one, or precision to float32."
-        ) from error
-    _temporary[entry.name] = folder / entry.name
-    return folder / entry.name
 
 
 def _remove_unused(folder: Path) -> None:

@@ -21,6 +21,7 @@ _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _OPSETS = {"": 21, _RUNTIME: 1}
 _IR_VERSION = 10
 _LEVELS = 127
+_GELU_DIP = 0.17  # it is never further below zero
 _ZERO = 128  # activations are unsigned, which is what x86 multiplies quickly
 
 
@@ -60,7 +61,7 @@ class Graph:
 
     def write(self, path: Path) -> None:
         """The weights go in a second file, so that the runtime never holds two copies of them."""
-        onnx.save_model(self.model(), path, save_as_external_data=True, location=f"{path.stem}.weights")
+        onnx.save_model(self.model(), path, save_as_external_data=True, location=f"{path.stem}.int8-weights")
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Value:
         return self.ops(kind, 1, *inputs, **attributes)[0]
@@ -100,7 +101,8 @@ class Graph:
         matrix = as_array(weight)
         steps = np.maximum(np.abs(matrix).max(1), np.float32(1e-12)) / _LEVELS  # [outputs]
         levels = np.ascontiguousarray(np.rint(matrix / steps[:, None]).astype(np.int8).T)
-        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", states), [-1]), 1e-12)  # [..., 1]
+        sizes, least = (states, _GELU_DIP) if states.startswith("Gelu") else (self.op("Abs", states), 1e-12)
+        peaks = self.op("Max", self.op("ReduceMax", sizes, [-1]), least)  # [..., 1]
         zero = self.constant(np.uint8(_ZERO))
         rounded = self.op("QuantizeLinear", self.op("Mul", states, self.op("Div", float(_LEVELS), peaks)), 1.0, zero)
         products = self.op("MatMulIntegerToFloat", rounded, levels, 1 / _LEVELS, steps, zero, domain=_RUNTIME)

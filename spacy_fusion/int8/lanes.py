@@ -1,7 +1,8 @@
 """Using the cores. A graph's operators are too small to share out well, so each thread runs a batch of its own."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from threading import Thread
 from typing import TypeVar
 
 import torch
@@ -18,7 +19,28 @@ def lane_count() -> int:
 
 
 def in_lanes(function: Callable[[Item], Result], items: Sequence[Item], lanes: int) -> list[Result]:
-    if min(lanes, len(items)) <= 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(lanes) as pool:  # a lasting pool would not survive a fork
-        return list(pool.map(function, items))
+    """Plain threads, since a lasting pool would not survive a fork, and no pool starts once `main` has returned."""
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: list[BaseException] = []
+
+    def work() -> None:
+        while not errors:
+            try:
+                at, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[at] = function(item)
+            except BaseException as error:
+                errors.append(error)
+
+    helpers = [Thread(target=work) for _ in range(min(lanes, len(items)) - 1)]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]
+    return [results[at] for at in range(len(items))]

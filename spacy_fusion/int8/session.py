@@ -1,11 +1,13 @@
 """Running a graph."""
 
+import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from spacy_fusion.errors import ModelError, describe
@@ -19,18 +21,20 @@ class Session:
     """It runs on the thread that calls it, so threads and forked children can all use one."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
         try:
             self._session = _opened(path, unsigned=_signed_weights_overflow())
         except Exception as error:  # the runtime's exceptions share no base
             raise ModelError(f"Cannot open {path} ({describe(error)}); set precision to float32.") from error
         self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
-        return type(self), (self._path,)
-
     def __call__(self, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
-        return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+        # A masked score underflows through denormal numbers, which are slow. The flag is this thread's own.
+        was_flushing = sys.float_info.min / 2 == 0
+        torch.set_flush_denormal(True)
+        try:
+            return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+        finally:
+            torch.set_flush_denormal(was_flushing)
 
 
 def _opened(model: Path | bytes, *, unsigned: bool) -> Any:

@@ -77,6 +77,10 @@ def parse_sentence(parser: Language, text: str) -> Doc:
     return _remembered(parser, text) if len(text) <= _MAX_REMEMBERED else parser(text)
 
 
+def forget_parses() -> None:
+    _remembered.cache_clear()
+
+
 @lru_cache(maxsize=512)
 def _remembered(parser: Language, text: str) -> Doc:
     # The ruler is a fifth of the time, and changes nothing that we read but the tags of white space.

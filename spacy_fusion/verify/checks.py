@@ -126,7 +126,9 @@ class Checks:
 
     @cached_property
     def _parsed_sources(self) -> list[Doc]:
-        return list(map(self._parse, self._sources))
+        # The rules tell sources apart by their `Doc`, which two that are alike would share.
+        docs = map(self._parse, self._sources)
+        return [doc.copy() if self._sources[at] in self._sources[:at] else doc for at, doc in enumerate(docs)]
 
     def _parse(self, text: str) -> Doc:
         return parse_sentence(self._models.parser(), straighten_quotes(text))

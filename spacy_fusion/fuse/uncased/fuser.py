@@ -14,6 +14,7 @@ from spacy_fusion.fuse.batching import length_cap_defect, propose_in_batches
 from spacy_fusion.fuse.factcc.checker import Checker
 from spacy_fusion.fuse.factcc.rescore import faithful_rescorer
 from spacy_fusion.fuse.manifest import PieceDecoding, PieceFamily, PieceManifest
+from spacy_fusion.fuse.original import Original
 from spacy_fusion.fuse.search import Hypothesis, Search, beam_search
 from spacy_fusion.fuse.uncased.model import PieceModel
 from spacy_fusion.fuse.uncased.pieces import Pieces, split_words, to_pieces
@@ -24,6 +25,8 @@ from spacy_fusion.records import Proposal, Request
 
 
 class UncasedFuser:
+    original: Original | None = None  # once `model` is in half precision
+
     def __init__(
         self, family: PieceFamily, model: PieceModel, tokenizer: PreTrainedTokenizerBase, decoding: PieceDecoding
     ) -> None:
@@ -57,7 +60,10 @@ class UncasedFuser:
         return faithful
 
     def save(self, folder: Path) -> None:
-        save_whole_model(folder, self.model, self.tokenizer, self._manifest)
+        if self.original is None:
+            save_whole_model(folder, self.model, self.tokenizer, self._manifest)
+        else:
+            self.original.save(folder)
 
     @torch.inference_mode()
     def propose(self, requests: Sequence[Request], *, batch_size: int) -> list[list[Proposal]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,22 +46,33 @@ def convert_for_ctranslate2(folder: Path) -> Path:
     return converted("rival", folder_digests(folder), write)
 
 
-def in_ctranslate2(folder: Path, converted: Path, threads: int) -> Summarize:
+class InCTranslate2:
     """In int8, with the same generation settings."""
-    import ctranslate2
-    from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
-    translator = ctranslate2.Translator(str(converted), compute_type="int8", intra_threads=threads)
-    tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-    window = getattr(AutoConfig.from_pretrained(folder), "max_position_embeddings", 512)
-    settings: Any = GenerationConfig.from_pretrained(folder)
-    forced = [] if settings.forced_bos_token_id is None else [settings.forced_bos_token_id]
+    def __init__(self, folder: Path, converted: Path, threads: int) -> None:
+        import ctranslate2
+        from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
-    def summarize(texts: Sequence[str]) -> list[str]:
-        ids = tokenizer(list(texts), truncation=True, max_length=window)["input_ids"]
-        results = translator.translate_batch(
+        self._load = partial(ctranslate2.Translator, str(converted), compute_type="int8")
+        self._threads = threads
+        self._translator = self._load(intra_threads=threads)
+        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+        self._window = getattr(AutoConfig.from_pretrained(folder), "max_position_embeddings", 512)
+        self._settings: Any = GenerationConfig.from_pretrained(folder)
+
+    def prepare_for_batches(self) -> None:
+        """A small batch for each thread, which is quicker than a larger one that the threads share."""
+        del self._translator
+        self._translator = self._load(inter_threads=self._threads, intra_threads=1)
+
+    def __call__(self, texts: Sequence[str]) -> list[Output]:
+        tokenizer, settings = self._tokenizer, self._settings
+        ids = tokenizer(list(texts), truncation=True, max_length=self._window)["input_ids"]
+        forced = [] if settings.forced_bos_token_id is None else [settings.forced_bos_token_id]
+        results = self._translator.translate_batch(
             list(map(tokenizer.convert_ids_to_tokens, ids)),
             target_prefix=[tokenizer.convert_ids_to_tokens(forced)] * len(texts),
+            max_batch_size=_RIVAL_BATCH // 2,  # it sorts them by length itself
             beam_size=settings.num_beams or 1,
             length_penalty=settings.length_penalty or 1,
             min_decoding_length=settings.min_length or 1,
@@ -69,8 +81,6 @@ def in_ctranslate2(folder: Path, converted: Path, threads: int) -> Summarize:
         )
         written = [tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in results]
         return [tokenizer.decode(one, skip_special_tokens=True) for one in written]
-
-    return _in_sorted_batches(summarize)
 
 
 def lexrank() -> Summarize:

@@ -64,6 +64,7 @@ def measure(
         summarize([text])
     seconds_alone, gigabytes_alone = (time.perf_counter() - started) / len(alone), peak_gigabytes()
 
+    getattr(summarize, "prepare_for_batches", lambda: None)()
     started = time.perf_counter()
     outputs = summarize(texts)
     seconds = (time.perf_counter() - started) / len(texts)

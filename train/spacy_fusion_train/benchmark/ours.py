@@ -9,6 +9,7 @@ from typing import Any
 from unittest import mock
 
 from spacy_fusion.loader import Loader
+from spacy_fusion.models.parser import forget_parses
 from spacy_fusion.settings import Settings
 from spacy_fusion.summarizer import Summarizer
 from spacy_fusion_train.benchmark.measure import Output
@@ -37,6 +38,7 @@ class Ours:
 
     def __call__(self, texts: Sequence[str]) -> list[Output]:
         self.stages.clear()
+        forget_parses()  # some of the articles have been timed alone
         with ExitStack() as patches:
             for name, stage in _STAGES.items():
                 patches.enter_context(mock.patch(name, self._timed(pkgutil.resolve_name(name), stage)))

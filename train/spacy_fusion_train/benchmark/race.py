@@ -103,7 +103,7 @@ class Race:
             return partial(contenders.in_transformers, fetch_rival(self.rival))
         if system == "ctranslate2":
             converted = in_own_process(contenders.convert_for_ctranslate2, folder := fetch_rival(self.rival))
-            return partial(contenders.in_ctranslate2, folder, converted, self.threads)
+            return partial(contenders.InCTranslate2, folder, converted, self.threads)
         if system == "textrank":
             return partial(contenders.textrank, find_parser())
         return contenders.lexrank if system == "lexrank" else contenders.lead

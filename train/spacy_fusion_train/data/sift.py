@@ -31,4 +31,4 @@ def _if_sound(row: Row, max_novel_words: int) -> Row | None:
     novel = content_stems(row.target) - content_stems(" ".join(row.sources))
     if len(novel) > max_novel_words or sources_drawn_on(row.target, row.sources) < len(row.sources):
         return None
-    return row if Checks(row.sources, shared_loader(), "cpu").run(row.target).fault is None else None
+    return row if Checks(row.sources, shared_loader(), "cpu", "float32").run(row.target).fault is None else None

@@ -44,6 +44,7 @@ def rewrites_task(recipe: Recipe, data_folder: Path) -> SelectorTask:
         fuser=rewriting.fuser,
         max_words=Lengths().preferred,
         device=recipe.training.device,
+        precision="float32",
     )
     task = SelectorTask(recipe, data_folder, partial(rank_rewrites, settings=settings, count=rewriting.candidates))
     task.model.load_state_dict(base.network.state_dict())
