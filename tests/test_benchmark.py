@@ -59,3 +59,8 @@ def test_ctranslate2_gives_a_text_for_each_article(tiny_base, tmp_path, monkeypa
 
 def test_a_plot_of_an_unknown_kind_is_refused_before_the_run(articles):
     assert_one_line_error(train_cli("benchmark", articles, "--plot", "plot.docx"), ".png")
+
+
+def test_a_stream_goes_round_the_articles_and_reports_its_peak(summarizer, articles):
+    finished = train_cli("benchmark", articles, "--stream", 3, "--sentences", 1)
+    assert [line.split()[1] for line in finished.stdout.splitlines()[2:]] == ["1", "2", "3"]

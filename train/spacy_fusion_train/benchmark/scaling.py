@@ -23,11 +23,11 @@ def scaling(articles: Sequence[str], lengths: Sequence[int], query: str) -> Iter
             yield f"| {' | '.join(cells)} | {peak:.2f} | {growth:.2f} |"
 
 
-def memory_over(articles: Sequence[str], count: int) -> Iterator[str]:
+def memory_over(articles: Sequence[str], count: int, sentences: int) -> Iterator[str]:
     """A Markdown table of one stream's peak so far. Too few articles are gone through again."""
     yield "| Articles | Seconds | Peak GB |\n|---|---|---|"
     started, step = time.perf_counter(), max(1, count // 8)
-    for done, _ in enumerate(Summarizer().pipe(islice(cycle(articles), count)), start=1):
+    for done, _ in enumerate(Summarizer(max_sentences=sentences).pipe(islice(cycle(articles), count)), start=1):
         if done % step == 0 or done == count:
             yield f"| {done:,} | {time.perf_counter() - started:.0f} | {peak_gigabytes():.2f} |"
 

@@ -36,6 +36,7 @@ def benchmark(
     ] = None,
     query: Annotated[str, Option(help="With --growth, the query that is also timed.")] = "damage from storms",
     stream: Annotated[int | None, Option(min=1, help="Instead, follow our memory over this many articles.")] = None,
+    sentences: Annotated[int, Option(min=1, help="With --stream, the sentences in each summary.")] = 3,
     systems: Annotated[list[System] | None, Option("--system", help="Only this one. Repeatable.")] = None,
     singles: Annotated[int, Option(min=1, help="How many of the articles to time one at a time, too.")] = 8,
     threads: Annotated[int | None, Option(min=1, help="For every system. [default: as torch chooses]")] = None,
@@ -55,7 +56,7 @@ def benchmark(
         raise InputError(f"{articles} has no articles; check it.")
     if growth or stream:
         texts = [article.text for article in found]
-        for line in memory_over(texts, stream) if stream else scaling(texts, growth or [], query):
+        for line in memory_over(texts, stream, sentences) if stream else scaling(texts, growth or [], query):
             print(line, flush=True)
         return
 
