@@ -46,7 +46,7 @@ def draw_race(report: Mapping[str, Any], path: Path) -> None:
         colour = "#c2410c" if system["stages"] else "#475569"
         axes.vlines(speed, rouge["low"], rouge["high"], colour, alpha=0.3)
         axes.plot(speed, rouge["mean"], "o", color=colour)
-        end, offset, side = (rouge["high"], 3, "bottom") if rank % 2 else (rouge["low"], -3, "top")
+        end, offset, side = (rouge["high"], 3, "bottom") if rank % 2 == 0 else (rouge["low"], -3, "top")
         name = system["label"].replace(", ", "\n")
         axes.annotate(
             name, (speed, end), (0, offset), textcoords="offset points", ha="center", va=side, color=colour, size=8
