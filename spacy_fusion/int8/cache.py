@@ -13,7 +13,6 @@ from tempfile import gettempdir
 
 from filelock import FileLock
 
-from spacy_fusion import __version__
 from spacy_fusion.errors import ModelError, describe
 from spacy_fusion.files import cache_folder
 from spacy_fusion.models.held import model_files
@@ -25,14 +24,14 @@ _CONTENTS = "contents.json"
 _UNUSED_SECONDS = 30 * 24 * 3600
 # A change to how models are converted makes new entries, so the cache needs no format version.
 _CONVERTERS = [
-    Path(__file__).with_name(f"{name}.py")
-    for name in ("bart", "calibration", "encoders", "graph", "shortlist", "table")
+    *sorted(Path(__file__).parent.glob("*.py")),
+    *(Path(__file__).parents[1] / name for name in ("fuse/quantized.py", "models/pieces.py", "words.py")),
 ]
 
 
 def converted(kind: str, sources: Iterable[str], write: Callable[[Path], None]) -> Path:
     """A whole folder that `write` filled, now or earlier. `sources` must change whenever what it writes would."""
-    key = hashlib.sha256("\n".join([__version__, *map(_digest, _CONVERTERS), *sources]).encode()).hexdigest()
+    key = hashlib.sha256("\n".join([*map(_digest, _CONVERTERS), *sources]).encode()).hexdigest()
     name, cache = f"{kind.replace(' ', '-')}-{key[:24]}", cache_folder().absolute()
     try:
         return _found_or_made(cache / "int8" / name, kind, write)
