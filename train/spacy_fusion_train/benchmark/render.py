@@ -1,6 +1,7 @@
 """A race's report as Markdown, and as a plot of quality against speed."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +41,13 @@ def draw_race(report: Mapping[str, Any], path: Path) -> None:
 
     figure = Figure(figsize=(8, 4.4), layout="constrained", dpi=130)
     axes = figure.add_subplot(xscale="log", xlabel="Articles a second (log scale)", ylabel="ROUGE-1")
-    by_speed = sorted(report["systems"].values(), key=lambda system: -system["seconds_batched"])
-    for rank, system in enumerate(by_speed):
+    systems = list(report["systems"].values())
+    for system in systems:
         speed, rouge = 1 / system["seconds_batched"], system["scores"]["rouge1"]
         colour = "#c2410c" if system["stages"] else "#475569"
         axes.vlines(speed, rouge["low"], rouge["high"], colour, alpha=0.3)
         axes.plot(speed, rouge["mean"], "o", color=colour)
-        end, offset, side = (rouge["high"], 3, "bottom") if rank % 2 == 0 else (rouge["low"], -3, "top")
+        end, offset, side = (rouge["high"], 3, "bottom") if _is_on_top(system, systems) else (rouge["low"], -3, "top")
         name = system["label"].replace(", ", "\n")
         axes.annotate(
             name, (speed, end), (0, offset), textcoords="offset points", ha="center", va=side, color=colour, size=8
@@ -57,3 +58,12 @@ def draw_race(report: Mapping[str, Any], path: Path) -> None:
     axes.set_title(f"{report['articles']} articles, {report['threads']} CPU threads, 95% intervals", size=10)
     with replacing_file(path) as partial:
         figure.savefig(partial, format=path.suffix.removeprefix(".") or "png")
+
+
+def _is_on_top(system: Mapping[str, Any], systems: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether it scores above the system nearest in speed, from which its label should turn away."""
+
+    def distance(other: Mapping[str, Any]) -> float:
+        return math.inf if other is system else abs(math.log(other["seconds_batched"] / system["seconds_batched"]))
+
+    return bool(system["scores"]["rouge1"]["mean"] >= min(systems, key=distance)["scores"]["rouge1"]["mean"])
