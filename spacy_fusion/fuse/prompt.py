@@ -47,7 +47,7 @@ def observed_controls(sources: Sequence[str], target: str, tone: Tone) -> Contro
 
 
 def encode_prompt(pieces: Pieces, sources: Sequence[str], controls: Controls) -> list[int]:
-    ids = _opening(pieces)
+    ids = pieces.opening
     header = f"{controls.wording} {controls.tone} "
     for source, share in zip(sources, controls.shares, strict=True):
         ids += [*pieces.encode(straighten_quotes(f"{header}{share}: {source}")), pieces.end_id]
@@ -57,8 +57,4 @@ def encode_prompt(pieces: Pieces, sources: Sequence[str], controls: Controls) ->
 
 def encode_target(pieces: Pieces, target: str) -> list[int]:
     # The leading space makes the first word the same token that it is inside a source.
-    return [*_opening(pieces), *pieces.encode(straighten_quotes(f" {target}")), pieces.end_id]
-
-
-def _opening(pieces: Pieces) -> list[int]:
-    return [] if pieces.start_id is None else [pieces.start_id]
+    return [*pieces.opening, *pieces.encode(straighten_quotes(f" {target}")), pieces.end_id]

@@ -1,6 +1,5 @@
 """The default family of fusers, whatever runs the model: asking with control tags, and ranking what comes back."""
 
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -110,9 +109,9 @@ class PromptedFuser(ABC):
         )
 
     @property
+    @abstractmethod
     def _max_batch_tokens(self) -> float:
         """With padding."""
-        return math.inf
 
     @property
     def _lanes(self) -> int:

@@ -16,7 +16,7 @@ from spacy_fusion.int8.cache import converted, folder_digests
 from spacy_fusion.int8.decoder import Bart, Int8Decoder
 from spacy_fusion.int8.lanes import lane_count
 from spacy_fusion.int8.support import BART, is_described, is_stored_as
-from spacy_fusion.models.hub import fetch_pretrained
+from spacy_fusion.models.hub import with_base
 
 if TYPE_CHECKING:
     from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
@@ -56,11 +56,10 @@ def load_int8_fuser(folder: Path) -> Int8Fuser | None:
     manifest = read_fuser_manifest(folder)
     if not isinstance(manifest, Seq2SeqManifest):
         return None
-    base = folder if manifest.base is None else fetch_pretrained(manifest.base.name, manifest.base.revision)
-    if not is_stored_as(base, BART):
+    folders = with_base(folder, manifest.base)
+    if not is_stored_as(folders[-1], BART):
         return None
-    digests = [digest for one in dict.fromkeys([folder, base]) for digest in folder_digests(one)]
-    entry = converted("fuser", digests, lambda target: _convert(_in_torch(folder), target))
+    entry = converted("fuser", folder_digests(*folders), lambda target: _convert(_in_torch(folder), target))
     return Int8Fuser(entry, manifest.decoding, Original(folder))
 
 

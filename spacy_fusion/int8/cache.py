@@ -72,11 +72,14 @@ def _own_temporary_folder() -> Path:
     return folder
 
 
-def folder_digests(folder: Path) -> list[str]:
-    try:
-        return [f"{path.name} {_identity(path)}" for path in model_files(folder)]
-    except OSError as error:
-        raise unloadable(folder, describe(error)) from error
+def folder_digests(*folders: Path) -> list[str]:
+    digests = []
+    for folder in folders:
+        try:
+            digests += [f"{path.name} {_identity(path)}" for path in model_files(folder)]
+        except OSError as error:
+            raise unloadable(folder, describe(error)) from error
+    return digests
 
 
 def _identity(path: Path) -> str:

@@ -52,7 +52,7 @@ class _InDouble(torch.overrides.TorchFunctionMode):
 
 
 def calibrate_bart(model: Any, pieces: Pieces) -> Calibration:
-    opening = [] if pieces.start_id is None else [pieces.start_id]
+    opening = pieces.opening
     inputs = [
         {
             "input_ids": [*opening, *(token for one in sources for token in (*pieces.encode(one), pieces.end_id))],

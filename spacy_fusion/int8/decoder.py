@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from spacy_fusion.int8.history import LANES, History, as_mask, with_rows
+from spacy_fusion.int8.history import REGISTER_FLOATS, History, as_mask, with_rows
 from spacy_fusion.int8.session import Arrays, Session
 from spacy_fusion.int8.shortlist import Shortlist
 from spacy_fusion.int8.table import Table
@@ -28,12 +28,13 @@ class Int8Decoder:
     def __init__(self, model: Bart, prompts: Sequence[Sequence[int]]) -> None:
         own_ids = [model.shortlist.own_ids(prompt, model.pieces) for prompt in prompts]
         self._model = model
-        self._own_ids = np.zeros((len(prompts), _rounded_up(max(1, *map(len, own_ids)))), np.int64)
+        own_mask = _mask(list(map(len, own_ids)))
+        self._own_ids = np.zeros(own_mask.shape, np.int64)
         for row, ids in enumerate(own_ids):
             self._own_ids[row, : len(ids)] = ids
         self._sources = self._encode(prompts)  # the inputs that every step shares, each [rows, ...]
         self._sources["source_mask"] = _mask(list(map(len, prompts)))[:, None, None]
-        self._sources["own_biases"] = (self._sources["own_biases"] + _mask(list(map(len, own_ids))))[:, None]
+        self._sources["own_biases"] = (self._sources["own_biases"] + own_mask)[:, None]
         rows, heads, _, width = self._sources["source_values0"].shape
         self._history = History(sum(name.startswith("source_values") for name in self._sources), rows, heads, width)
         self._latest: Arrays = {}
@@ -82,7 +83,7 @@ class Int8Decoder:
 
 
 def _rounded_up(length: int) -> int:
-    return -(-length // LANES) * LANES
+    return -(-length // REGISTER_FLOATS) * REGISTER_FLOATS
 
 
 def _mask(lengths: Sequence[int]) -> NDArray[np.float32]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from spacy_fusion.int8.session import Arrays
 
-# Padding to whole vector registers adds only zeros to each lane's sum, so neighbours do not change a row by a bit.
-LANES = 16
+# Padding to whole vector registers adds only zeros to each partial sum, so neighbours do not change a row by a bit.
+REGISTER_FLOATS = 16
 
 
 def as_mask(is_seen: NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -22,7 +22,7 @@ def as_mask(is_seen: NDArray[np.bool_]) -> NDArray[np.float32]:
 
 class History:
     def __init__(self, layers: int, rows: int, heads: int, width: int) -> None:
-        places = LANES - 1  # the step's own token makes up the number
+        places = REGISTER_FLOATS - 1  # the step's own token makes up the number
         names = [f"{kind}{layer}" for layer in range(layers) for kind in ("keys", "values")]
         self._states = {name: np.zeros((rows, heads, places, width), np.float32) for name in names}
         self._is_ancestor = np.zeros((rows, 1, places), bool)  # [rows, beams, places]
@@ -49,9 +49,9 @@ class History:
         np.put_along_axis(self._is_ancestor, np.take_along_axis(places, parents, axis=1)[..., None], True, axis=2)
 
     def _grow(self) -> None:
-        self._is_ancestor = np.pad(self._is_ancestor, [(0, 0), (0, 0), (0, LANES)])
+        self._is_ancestor = np.pad(self._is_ancestor, [(0, 0), (0, 0), (0, REGISTER_FLOATS)])
         for name, array in self._states.items():
-            self._states[name] = np.pad(array, [(0, 0), (0, 0), (0, LANES), (0, 0)])
+            self._states[name] = np.pad(array, [(0, 0), (0, 0), (0, REGISTER_FLOATS), (0, 0)])
 
 
 def with_rows(array: NDArray[Any], origins: NDArray[np.int64]) -> NDArray[Any]:

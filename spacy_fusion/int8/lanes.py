@@ -10,7 +10,7 @@ import torch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MAX_LANES = 8  # a tenth of the work holds Python's lock, so more would mostly wait
+_MAX_LANES = 8  # part of each step holds Python's lock, so more would mostly wait
 
 
 def lane_count() -> int:

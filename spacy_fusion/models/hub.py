@@ -54,6 +54,11 @@ def fetch_pretrained(name: str, revision: str | None = None) -> Path:
     return folder
 
 
+def with_base(folder: Path, base: Base | None) -> list[Path]:
+    """A model's own folder and, for an adapter, its base's. The last has the config."""
+    return [folder] if base is None else [folder, fetch_pretrained(base.name, base.revision)]
+
+
 def unloadable(folder: Path, cause: str) -> ModelError:
     if folder.parent.name == "snapshots":
         return ModelError(

@@ -41,6 +41,11 @@ class Pieces:
         (folder / _TOKENIZER).write_text(self.definition(), encoding="utf-8")
         (folder / _MARKS).write_text(json.dumps([self.start_id, self.end_id]), encoding="utf-8")
 
+    @property
+    def opening(self) -> list[int]:
+        """What a prompt or a target starts with; T5 has nothing."""
+        return [] if self.start_id is None else [self.start_id]
+
     def definition(self) -> str:
         return str(self._tokenizer.to_str())
 

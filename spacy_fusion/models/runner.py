@@ -42,7 +42,7 @@ class Runner:
         self._held = HeldFolder(folders[0])
         self._session: Session | None = None
         if placement.is_int8 and is_stored_as(folders[-1], kind.assumed):
-            entry = converted(kind.name, [digest for one in folders for digest in folder_digests(one)], self._convert)
+            entry = converted(kind.name, folder_digests(*folders), self._convert)
             self._session, self._table, self.pieces = Session(entry / "model.onnx"), Table(entry), Pieces.read(entry)
         else:
             self.model, tokenizer = kind.load(folders[0])

@@ -11,7 +11,7 @@ from spacy_fusion.errors import describe
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
 from spacy_fusion.int8.support import DEBERTA
 from spacy_fusion.models.device import Placement
-from spacy_fusion.models.hub import Base, fetch_pretrained
+from spacy_fusion.models.hub import Base, with_base
 from spacy_fusion.models.pieces import Pieces
 from spacy_fusion.models.runner import Kind, Runner
 from spacy_fusion.words import straighten_quotes
@@ -48,8 +48,7 @@ class EntailmentManifest(BaseModel):
 
 class EntailmentModel:
     def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
-        base = EntailmentManifest.read(folder).base
-        folders = [folder] if base is None else [folder, fetch_pretrained(base.name, base.revision)]
+        folders = with_base(folder, EntailmentManifest.read(folder).base)
         self._runner = Runner(_KIND, folders, Placement(device, dtype))
         labels = {label: int(number) for number, label in self._runner.config["id2label"].items()}
         self._columns = [labels["entailment"], labels["contradiction"]]

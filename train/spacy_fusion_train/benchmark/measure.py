@@ -20,7 +20,7 @@ Output = Summary | list[str] | str  # ours, whole sentences, or running text
 Summarize = Callable[[Sequence[str]], list[Output]]
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
-# Long enough that every system loads all its models for it.
+# Long enough that we rewrite and check something, and so load those models.
 _FIRST_TEXT = (
     "The harbour bridge in Velsen closed on Tuesday after engineers found rust in two of its main cables. The "
     "bridge carries about 30,000 cars a day between the old town and the port. Repairs are expected to take five "

@@ -18,7 +18,7 @@ from spacy_fusion_train.benchmark import contenders
 from spacy_fusion_train.benchmark.measure import Cost, Output, Summarize, in_own_process, measure
 from spacy_fusion_train.benchmark.ours import prepare
 from spacy_fusion_train.data.records import Article
-from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
+from spacy_fusion_train.evaluate.bootstrap import estimates, gains
 from spacy_fusion_train.evaluate.metrics import Judge, measure_text
 from spacy_fusion_train.evaluate.systems import SYSTEM, Measurements, Run, add_entailed
 from spacy_fusion_train.rivals import fetch_rival
@@ -59,7 +59,7 @@ class Race:
             "words": fmean(map(count_words, texts)),
             "threads": self.threads,
             "systems": {
-                system: {"label": self._labels[system], "scores": self._scores(measured[system])} | asdict(cost)
+                system: {"label": self._labels[system], "scores": estimates(measured[system], self.seed)} | asdict(cost)
                 for system, cost in costs.items()
             },
             "ratios": [
@@ -68,7 +68,7 @@ class Race:
                 if {one, other} <= costs.keys()
             ],
             "gains": [
-                {"system": one, "against": other, "scores": self._gains(measured[one], measured[other])}
+                {"system": one, "against": other, "scores": gains(measured[one], measured[other], self.seed)}
                 for one, other in _QUALITY_PAIRS
                 if {one, other} <= costs.keys()
             ],
@@ -116,18 +116,6 @@ class Race:
         if judge is not None and any(line.method != "verbatim" for one in summaries for line in one.sentences):
             add_entailed(Run(summaries, {SYSTEM: measured}), judge, len(summaries))
         return measured
-
-    def _scores(self, measured: Measurements) -> dict[str, Any]:
-        return {metric: asdict(estimate([one[metric] for one in measured], self.seed)) for metric in measured[0]}
-
-    def _gains(self, first: Measurements, second: Measurements) -> dict[str, Any]:
-        return {
-            metric: asdict(
-                paired_difference([one[metric] for one in first], [one[metric] for one in second], self.seed)
-            )
-            for metric in first[0]
-            if metric in second[0]
-        }
 
 
 def _lines(output: Output) -> list[str]:

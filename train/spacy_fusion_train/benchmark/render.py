@@ -57,7 +57,7 @@ def draw_race(report: Mapping[str, Any], path: Path) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_title(f"{report['articles']} articles, {report['threads']} CPU threads, 95% intervals", size=10)
     with replacing_file(path) as partial:
-        figure.savefig(partial, format=path.suffix.removeprefix(".") or "png")
+        figure.savefig(partial, format=path.suffix.removeprefix("."))
 
 
 def _is_on_top(system: Mapping[str, Any], systems: Sequence[Mapping[str, Any]]) -> bool:

@@ -1,7 +1,7 @@
 """What each part of the default fuser adds: its candidates, their ranking, and the checks."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from spacy_fusion.fuse.search import Hypothesis
@@ -11,7 +11,7 @@ from spacy_fusion.records import Proposal, Request
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.chains import job_of
 from spacy_fusion_train.data.records import Row
-from spacy_fusion_train.evaluate.bootstrap import estimate
+from spacy_fusion_train.evaluate.bootstrap import estimates
 from spacy_fusion_train.evaluate.metrics import Judge, measure_fusion
 from spacy_fusion_train.evaluate.systems import SYSTEM, Run, add_entailed, results_of
 
@@ -66,5 +66,5 @@ def ablate(
         measured = [measure_fusion(result, row.sources, row.target) for result, row in zip(results, rows, strict=True)]
         if judge is not None:
             add_entailed(Run(results, {SYSTEM: measured}), judge, judged)
-        scores[label] = {metric: asdict(estimate([one[metric] for one in measured], seed)) for metric in measured[0]}
+        scores[label] = estimates(measured, seed)
     return scores

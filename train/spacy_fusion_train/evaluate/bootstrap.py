@@ -1,7 +1,7 @@
 """95% intervals by resampling rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ RESAMPLES = 1000
 Counts = Sequence[Sequence[float]]  # [rows, counts]
 # A corpus's figure, from its rows' counts added up.
 Statistic = Callable[[NDArray[np.float64]], float]
+Measured = Sequence[Mapping[str, tuple[float, int]]]  # for each example, a tally by metric
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,17 @@ def paired_difference(first: Counts, second: Counts, seed: int, statistic: Stati
     width = len(first[0])
     both = [(*one, *other) for one, other in zip(first, second, strict=True)]
     return estimate(both, seed, lambda sums: statistic(sums[:width]) - statistic(sums[width:]))
+
+
+def estimates(measured: Measured, seed: int) -> dict[str, dict[str, float]]:
+    """Each metric's mean and interval, as reports hold them."""
+    return {metric: asdict(estimate([one[metric] for one in measured], seed)) for metric in measured[0]}
+
+
+def gains(first: Measured, second: Measured, seed: int) -> dict[str, dict[str, float]]:
+    """The paired difference in each metric that both have."""
+    return {
+        metric: asdict(paired_difference([one[metric] for one in first], [one[metric] for one in second], seed))
+        for metric in second[0]
+        if metric in first[0]
+    }

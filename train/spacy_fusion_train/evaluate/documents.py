@@ -1,7 +1,6 @@
 """Summaries and merges beside lead and LexRank, all with the same number of words to spend."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import zip_longest
 from statistics import fmean
 from typing import Any
@@ -13,7 +12,7 @@ from spacy_fusion.select.pool import without_asides
 from spacy_fusion.settings import Settings
 from spacy_fusion.words import count_words
 from spacy_fusion_train.data.summarized import Summarized
-from spacy_fusion_train.evaluate.bootstrap import estimate, paired_difference
+from spacy_fusion_train.evaluate.bootstrap import estimates, gains
 from spacy_fusion_train.evaluate.lexrank import by_lexrank
 from spacy_fusion_train.evaluate.metrics import Tally, first_words, measure_text
 from spacy_fusion_train.evaluate.systems import SYSTEM, results_of
@@ -27,19 +26,9 @@ def compare(
     """Each system's figures, then our gain on each baseline; and our results."""
     results = results_of([merge_job(one.documents, one.id) for one in examples], settings, "Summarizing", workers)
     measured = [_measured(one, result, settings.max_words) for one, result in zip(examples, results, strict=True)]
-
-    def column(system: str, metric: str) -> list[Tally]:
-        return [one[system][metric] for one in measured]
-
-    scores = {
-        system: {metric: asdict(estimate(column(system, metric), seed)) for metric in measured[0][system]}
-        for system in (SYSTEM, *_BASELINES)
-    }
-    for baseline in _BASELINES:
-        scores[f"gain on {baseline}"] = {
-            metric: asdict(paired_difference(column(SYSTEM, metric), column(baseline, metric), seed))
-            for metric in measured[0][baseline]
-        }
+    by_system = {system: [one[system] for one in measured] for system in (SYSTEM, *_BASELINES)}
+    scores = {system: estimates(tallies, seed) for system, tallies in by_system.items()}
+    scores |= {f"gain on {name}": gains(by_system[SYSTEM], by_system[name], seed) for name in _BASELINES}
     return scores, results
 
 

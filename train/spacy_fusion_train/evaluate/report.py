@@ -13,7 +13,7 @@ from spacy_fusion.fuse.registry import find_fuser
 from spacy_fusion.select.registry import find_selector
 from spacy_fusion.settings import Settings
 from spacy_fusion_train.data.records import Article, Row
-from spacy_fusion_train.evaluate.bootstrap import RESAMPLES, estimate, paired_difference
+from spacy_fusion_train.evaluate.bootstrap import RESAMPLES, estimates, paired_difference
 from spacy_fusion_train.evaluate.systems import ORACLE, SYSTEM, Measurements, Run
 
 _ROUGE = ("rouge1", "rouge2", "rougeL")
@@ -26,10 +26,7 @@ def make_report(run: Run, examples: Sequence[Article | Row], settings: Settings,
     return {
         "signature": _signature(examples, settings, seed),
         "examples": len(examples),
-        "scores": {
-            name: {metric: asdict(estimate(column(measured, metric), seed)) for metric in measured[0]}
-            for name, measured in run.measured.items()
-        },
+        "scores": {name: estimates(measured, seed) for name, measured in run.measured.items()},
         "gains": {
             name: {
                 metric: asdict(paired_difference(column(run.measured[SYSTEM], metric), column(measured, metric), seed))
