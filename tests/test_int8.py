@@ -15,18 +15,21 @@ import spacy_fusion_hf  # noqa: F401
 from command import cli
 from spacy_fusion import OptionError, Summarizer
 from spacy_fusion.engine import Engine
+from spacy_fusion.fuse.batching import propose_in_batches
 from spacy_fusion.fuse.manifest import Decoding, Seq2SeqManifest
 from spacy_fusion.fuse.prompt import Controls, encode_prompt
 from spacy_fusion.fuse.quantized import Int8Fuser
 from spacy_fusion.fuse.registry import load_fuser
 from spacy_fusion.fuse.seq2seq import Seq2SeqFuser
+from spacy_fusion.int8.graph import Channels, Graph
 from spacy_fusion.int8.history import History
 from spacy_fusion.int8.lanes import in_lanes
+from spacy_fusion.int8.session import Session
 from spacy_fusion.jobs import summary_job
 from spacy_fusion.loader import Loader
 from spacy_fusion.models import device
 from spacy_fusion.read.sentences import split_sentences
-from spacy_fusion.records import Request
+from spacy_fusion.records import Proposal, Request
 from spacy_fusion.settings import Settings
 from spacy_fusion.words import content_stems
 from support import ARTICLE, FERRY, ORCHARD, PAIR, assert_one_line_error, needs_cuda, run_python
@@ -95,20 +98,74 @@ def test_a_rewrite_may_use_other_forms_of_its_sources_words_and_no_other_rare_wo
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.randoms(use_true_random=True))
 def test_each_beam_sees_exactly_its_ancestors(random):
-    history, pasts = History(1, 5, 1, 1), [[[]] for _ in range(5)]
+    history, pasts = History(1, 5, 1, 2), [[[]] for _ in range(5)]
     for step in range(40):
         marks = step * 100 + 1 + np.arange(len(pasts) * len(pasts[0]), dtype=np.float32).reshape(len(pasts), 1, -1, 1)
+        digits = np.concatenate(divmod(marks, 100), axis=-1).astype(np.uint8)  # [rows, 1, beams, 2]
+        new = {"keys": digits, "key_peaks": marks, "values": digits, "value_peaks": marks}
         origins = random.sample(range(len(pasts)), max(1, len(pasts) - (random.random() < 0.1)))
         parents = [[random.randrange(len(pasts[0])) for _ in range(4)] for _ in origins]
-        history.advance({"new_keys0": marks, "new_values0": -marks}, np.array(origins), np.array(parents))
+        history.advance({f"new_history0_{part}": new[part] for part in new}, np.array(origins), np.array(parents))
         pasts = [
             [[*pasts[row][beam], marks[row, 0, beam, 0]] for beam in beams]
             for row, beams in zip(origins, parents, strict=True)
         ]
     state = history.inputs()
+    stored = np.stack(  # [parts, rows, 1, places]
+        [
+            [100, 1] @ state["history0_keys"],
+            state["history0_values"] @ [100, 1],
+            state["history0_key_peaks"][:, :, 0],
+            state["history0_value_peaks"][:, :, 0],
+        ]
+    )
     for row, beams in enumerate(pasts):
         for beam, past in enumerate(beams):
-            assert sorted(state["keys0"][row, 0, state["history_mask"][row, 0, beam] == 0, 0]) == past
+            seen = stored[:, row, 0, state["history_mask"][row, 0, beam] == 0]
+            assert (seen == seen[0]).all()
+            assert sorted(seen[0]) == past
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.integers(1, 120), max_size=60), st.integers(1, 20), st.integers(1, 4))
+def test_each_request_that_fits_is_in_one_batch_within_the_limits(lengths, batch_size, lanes):
+    batches = []
+
+    def generate(batch):
+        batches.append([lengths[index] for index in batch])
+        return [[Proposal(str(index))] for index in batch]
+
+    proposed = propose_in_batches(lengths, generate, window=100, batch_size=batch_size, max_tokens=400, lanes=lanes)
+    assert [one.text for (one,) in proposed] == [str(at) if size <= 100 else "" for at, size in enumerate(lengths)]
+    assert sum(map(len, batches)) == sum(size <= 100 for size in lengths)
+    assert all(one == sorted(one) and len(one) <= batch_size and len(one) * one[-1] <= 400 for one in batches)
+
+
+def test_lanes_get_like_shares_of_the_tokens():
+    lengths, shares = [20] * 8 + [80] * 4, []
+
+    def generate(batch):
+        shares.append(sum(lengths[index] for index in batch))
+        return [[] for _ in batch]
+
+    propose_in_batches(lengths, generate, window=100, batch_size=32, lanes=2)
+    assert shares == [240, 240]
+
+
+def test_the_bias_makes_up_for_rounded_weights(tmp_path):
+    """The layer has an outsized weight for each output, and inputs whose mean is far from zero."""
+    torch.manual_seed(0)
+    states, narrow = torch.randn(64, 512) + 1, torch.nn.Linear(512, 32).requires_grad_(False)
+    narrow.weight[:, 0], states[:, 0] = 2, 0
+    inputs = torch.nn.functional.gelu(states)
+
+    def error(calibration):
+        graph = Graph(calibration)
+        graph.output("result", graph.linear(graph.op("Gelu", graph.input("states", np.float32)), narrow))
+        graph.write(path := tmp_path / f"{len(calibration)}.onnx")
+        return np.abs(Session(path)({"states": states.numpy()})["result"] - narrow(inputs).numpy()).mean()
+
+    assert error({narrow: Channels(*torch.std_mean(inputs, 0))}) < 0.8 * error({}) < 0.12
 
 
 @pytest.mark.parametrize(
@@ -217,7 +274,7 @@ def refuse(event, arguments):
 sys.addaudithook(refuse)
 from spacy_fusion import Summarizer
 def loaded():
-    return [name for name in ("onnxruntime", "peft", "transformers.modeling_utils") if name in sys.modules]
+    return [name for name in ("onnxruntime", "onnx", "peft", "transformers.modeling_utils") if name in sys.modules]
 Summarizer(rewrite=False)(sys.argv[1])
 print(loaded())
 print(Summarizer().fuse(sys.argv[2:]).sentences[0].method, loaded())

@@ -1,7 +1,7 @@
 """Running a model over requests of like length."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -33,15 +33,27 @@ def propose_in_batches(
     """`generate` takes indices. A request past the window is refused, never cut."""
     too_long = Proposal("", f"the sources exceed the fuser's window of {window} tokens")
     proposals = [[too_long] for _ in lengths]
-    fitting = sorted((index for index, length in enumerate(lengths) if length <= window), key=lengths.__getitem__)
-    batch_size = min(batch_size, math.ceil(len(fitting) / lanes))
-    batches: list[list[int]] = []
-    for index in fitting:
-        if not batches or len(batches[-1]) == batch_size or (len(batches[-1]) + 1) * lengths[index] > max_tokens:
-            batches.append([])
-        batches[-1].append(index)
-    batches.reverse()  # with the longest first, the lanes finish closer together
+    fitting = {index: length for index, length in enumerate(lengths) if length <= window}
+    batches = _batches(fitting, batch_size, max_tokens, 1)
+    if lanes > 1:  # as many batches for each lane, of as many tokens, so that they end together
+        batches = _batches(fitting, batch_size, max_tokens, lanes * math.ceil(len(batches) / lanes))
     for batch, generated in zip(batches, in_lanes(generate, batches, lanes), strict=True):
         for index, proposed in zip(batch, generated, strict=True):
             proposals[index] = proposed
     return proposals
+
+
+def _batches(lengths: Mapping[int, int], batch_size: int, max_tokens: float, parts: int) -> list[list[int]]:
+    """About `parts` of them, or more if the limits ask it. The longest come first, so one left small is quick."""
+    waiting, tokens = sorted(lengths, key=lengths.__getitem__), sum(lengths.values())
+    batches: list[list[int]] = []
+    while waiting:
+        batch = [waiting.pop()]
+        longest = taken = lengths[batch[0]]
+        rows, share = min(batch_size, max_tokens / max(1, longest)), tokens / max(1, parts - len(batches))
+        while waiting and len(batch) + 1 <= rows and taken + lengths[waiting[-1]] / 2 <= share:
+            batch.append(waiting.pop())
+            taken += lengths[batch[-1]]
+        tokens -= taken
+        batches.append(batch[::-1])
+    return batches

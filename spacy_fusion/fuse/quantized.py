@@ -40,7 +40,7 @@ class Int8Fuser(PromptedFuser):
 
     @property
     def _max_batch_tokens(self) -> float:
-        return 1536  # about 100 MB; larger batches are no quicker
+        return 4096  # some 60 prompts, at about 2 MB each
 
     @property
     def _lanes(self) -> int:

@@ -1,7 +1,8 @@
-"""What a model's layer norms put out on ordinary text.
+"""What passes through a model's layers on ordinary text.
 
-A few of their channels are many times the size of the rest, and would use up the 255 levels. Knowing
-which, the graph moves their size into the weights, as in SmoothQuant (Xiao et al. 2023).
+A few channels of the layer norms are many times the size of the rest, and would use up the 255 levels. Knowing
+which, the graph moves their size into the weights, as in SmoothQuant (Xiao et al. 2023). The mean input of each
+other layer lets it correct the bias that rounding leaves (Nagel et al. 2019).
 """
 
 from collections import defaultdict
@@ -69,14 +70,14 @@ def calibrate_encoder(model: Any, pieces: Pieces) -> Calibration:
 
 
 def _calibrate(model: Any, inputs: Sequence[Mapping[str, list[int]]]) -> Calibration:
-    outputs: defaultdict[torch.nn.Module, list[torch.Tensor]] = defaultdict(list)  # each [tokens, width]
+    seen: defaultdict[torch.nn.Module, list[torch.Tensor]] = defaultdict(list)  # each [tokens, width]
 
-    def keep(norm: torch.nn.Module, _: object, states: torch.Tensor) -> None:
-        outputs[norm].append(states.flatten(0, -2))
+    def keep(layer: torch.nn.Module, given: tuple[torch.Tensor, ...], made: torch.Tensor) -> None:
+        seen[layer].append((made if isinstance(layer, torch.nn.LayerNorm) else given[0]).flatten(0, -2))
 
     with ExitStack() as hooks, _InDouble():
-        for norm in (module for module in model.modules() if isinstance(module, torch.nn.LayerNorm)):
-            hooks.enter_context(norm.register_forward_hook(keep))
+        for layer in (one for one in model.modules() if isinstance(one, torch.nn.LayerNorm | torch.nn.Linear)):
+            hooks.enter_context(layer.register_forward_hook(keep))
         for one in inputs:
             model(**{name: torch.tensor([ids[: model.config.max_position_embeddings]]) for name, ids in one.items()})
-    return {norm: Channels(*torch.std_mean(torch.cat(states), 0)) for norm, states in outputs.items()}
+    return {layer: Channels(*torch.std_mean(torch.cat(states), 0)) for layer, states in seen.items()}

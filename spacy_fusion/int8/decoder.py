@@ -1,18 +1,22 @@
 """The state of a beam search over the graphs of `bart.py`."""
 
+import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from spacy_fusion.int8.history import REGISTER_FLOATS, History, as_mask, with_rows
+from spacy_fusion.int8.history import History
+from spacy_fusion.int8.memory import REGISTER_FLOATS, Memory, as_mask, with_rows
 from spacy_fusion.int8.session import Arrays, Session
 from spacy_fusion.int8.shortlist import Shortlist
 from spacy_fusion.int8.table import Table
 from spacy_fusion.models.pieces import Pieces
+
+_ENCODED_TOKENS = 384  # at once; the states of more would not stay in the processor's cache
 
 
 class Bart:
@@ -21,7 +25,10 @@ class Bart:
     def __init__(self, folder: Path) -> None:
         self.encoder, self.decoder = Session(folder / "encoder.onnx"), Session(folder / "decoder.onnx")
         self.table, self.pieces, self.shortlist = Table(folder), Pieces.read(folder), Shortlist.read(folder)
-        self.start_id = int((folder / "start.json").read_bytes())
+        shape = json.loads((folder / "decoder.json").read_bytes())
+        self.start_id, self.layers, self.heads, self.head_width = (
+            shape[key] for key in ("start_id", "layers", "heads", "head_width")
+        )
 
 
 class Int8Decoder:
@@ -29,16 +36,19 @@ class Int8Decoder:
         own_ids = [model.shortlist.own_ids(prompt, model.pieces) for prompt in prompts]
         self._model = model
         own_mask = _mask(list(map(len, own_ids)))
-        self._own_ids = np.zeros(own_mask.shape, np.int64)
+        padded_ids = np.zeros(own_mask.shape, np.int64)
         for row, ids in enumerate(own_ids):
-            self._own_ids[row, : len(ids)] = ids
-        self._sources = self._encode(prompts)  # the inputs that every step shares, each [rows, ...]
-        self._sources["source_mask"] = _mask(list(map(len, prompts)))[:, None, None]
-        self._sources["own_biases"] = (self._sources["own_biases"] + own_mask)[:, None]
-        rows, heads, _, width = self._sources["source_values0"].shape
-        self._history = History(sum(name.startswith("source_values") for name in self._sources), rows, heads, width)
+            padded_ids[row, : len(ids)] = ids
+        self._fixed: Arrays = {  # the inputs that every step shares, each [rows, ...]
+            **self._encode(prompts).arrays,
+            "source_mask": _mask(list(map(len, prompts)))[:, None, None],
+            "own_ids": padded_ids[:, None],
+            "own_mask": own_mask[:, None],
+            "own_vectors": model.table[padded_ids].astype(np.float32),
+        }
+        self._history = History(model.layers, len(prompts), model.heads, model.head_width)
         self._latest: Arrays = {}
-        self._slots = np.arange(rows)  # where each of the search's rows lies in our arrays
+        self._slots = np.arange(len(prompts))  # where each of the search's rows lies in our arrays
 
     def extend(self, rows: torch.Tensor, prefixes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         _, beams, steps = prefixes.shape
@@ -46,10 +56,10 @@ class Int8Decoder:
         if steps:
             ids[self._slots] = prefixes[..., -1].numpy()
         step: Arrays = {"tokens": self._model.table[ids], "positions": np.array([steps])}
-        self._latest = self._model.decoder(self._sources | self._history.inputs() | step)
+        self._latest = self._model.decoder(self._fixed | self._history.inputs() | step)
         scores, places = self._latest["scores"], self._latest["places"]  # [rows, beams, candidates]
         common = self._model.shortlist.common
-        own = np.take_along_axis(self._own_ids[:, None], np.maximum(places - common, 0), axis=-1)
+        own = np.take_along_axis(self._fixed["own_ids"], np.maximum(places - common, 0), axis=-1)
         tokens = np.where(places < common, places, own)
         return torch.from_numpy(scores[self._slots]), torch.from_numpy(tokens[self._slots])
 
@@ -59,27 +69,21 @@ class Int8Decoder:
         self._slots = old.copy()
         self._slots[old >= len(old)] = np.setdiff1d(np.arange(len(old)), old)
         order = np.argsort(self._slots)
-        self._own_ids = with_rows(self._own_ids, old[order])
-        self._sources = {name: with_rows(array, old[order]) for name, array in self._sources.items()}
+        self._fixed = with_rows(self._fixed, old[order])
         self._history.advance(self._latest, old[order], parents.numpy()[order])
 
-    def _encode(self, prompts: Sequence[Sequence[int]]) -> Arrays:
+    def _encode(self, prompts: Sequence[Sequence[int]]) -> Memory:
         """Prompts of one length are read together, and padded only afterwards."""
-        padded: Arrays = {}
-        longest, start = _rounded_up(max(map(len, prompts))), 0
+        model, longest, start = self._model, _rounded_up(max(map(len, prompts))), 0
+        layers = (f"source{at}" for at in range(model.layers))
+        memory = Memory(layers, len(prompts), model.heads, longest, model.head_width)
         for length, alike in groupby(prompts, key=len):
-            ids = np.array(list(alike))
-            rows = slice(start, start := start + len(ids))
-            own: Arrays = {"own_ids": self._own_ids[rows], "own_tokens": self._model.table[self._own_ids[rows]]}
-            outputs = self._model.encoder({"tokens": self._model.table[ids], "positions": np.arange(length), **own})
-            for name, array in outputs.items():
-                if name not in padded:
-                    shape = [len(prompts), *array.shape[1:]]
-                    if name.startswith("source_"):
-                        shape[3 if name.startswith("source_keys") else 2] = longest
-                    padded[name] = np.zeros(shape, np.float32)
-                padded[name][(rows, *map(slice, array.shape[1:]))] = array
-        return padded
+            while chunk := list(islice(alike, max(1, _ENCODED_TOKENS // length))):
+                rows = slice(start, start := start + len(chunk))
+                outputs = model.encoder({"tokens": model.table[np.array(chunk)], "positions": np.arange(length)})
+                for name, array in memory.by_place().items():
+                    array[rows, :, :length] = outputs[name]
+        return memory
 
 
 def _rounded_up(length: int) -> int:

@@ -15,6 +15,8 @@ import onnx
 import torch
 from numpy.typing import NDArray
 
+from spacy_fusion.int8.session import PROBE, PROBE_SIZE
+
 Value = str  # a tensor's name
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
@@ -22,18 +24,27 @@ _OPSETS = {"": 21, _RUNTIME: 1}
 _IR_VERSION = 10
 _LEVELS = 127
 _GELU_DIP = 0.17  # it is never further below zero
-_ZERO = 128  # activations are unsigned, which is what x86 multiplies quickly
+_TOP = 255  # activations are unsigned, which is what x86 multiplies quickly
+_ZERO = 128
+_GELU_ZERO = 24  # its outputs need few levels below zero
 
 
 @dataclass(frozen=True)
 class Channels:
-    """Of a layer norm's output on ordinary text, each [width]."""
+    """Of a layer norm's output or a linear layer's input on ordinary text, each [width]."""
 
     spread: torch.Tensor
     mean: torch.Tensor
 
 
 Calibration = Mapping[torch.nn.Module, Channels]
+
+
+@dataclass(frozen=True)
+class Rounded:
+    levels: Value  # [..., width], uint8
+    peaks: Value  # [..., 1]: what the top level stands for
+    zero: int  # the level that stands for 0
 
 
 class Graph:
@@ -49,9 +60,9 @@ class Graph:
         return name
 
     def output(self, name: str, value: Value) -> Value:
-        """Rename a result that nothing has used yet, and return its new name. An alias would be a copy."""
-        (results,) = (node.output for node in self._graph.node if value in node.output)
-        results[list(results).index(value)] = name
+        """Rename a result, and return its new name. An alias would be a copy."""
+        for names in (names for node in self._graph.node for names in (node.input, node.output)):
+            names[:] = [name if one == value else one for one in names]
         self._graph.output.append(onnx.helper.make_empty_tensor_value_info(name))
         return name
 
@@ -62,6 +73,7 @@ class Graph:
     def write(self, path: Path) -> None:
         """The weights go in a second file, so that the runtime never holds two copies of them."""
         onnx.save_model(self.model(), path, save_as_external_data=True, location=f"{path.stem}.int8-weights")
+        onnx.save_model(_probe().model(), path.with_name(PROBE))
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Value:
         return self.ops(kind, 1, *inputs, **attributes)[0]
@@ -90,23 +102,48 @@ class Graph:
             self._norms[normed] = states, layer
         return normed
 
-    def linear(self, states: Value, *layers: Any) -> Value:
-        """[..., outputs], with the outputs of several `torch.nn.Linear` side by side."""
-        return self.product(states, torch.cat([one.weight for one in layers]), torch.cat([one.bias for one in layers]))
+    def linear(self, states: Value, layer: Any) -> Value:
+        channels = self._calibration.get(layer)
+        return self.product(states, layer.weight, layer.bias, None if channels is None else channels.mean)
 
-    def product(self, states: Value, weight: torch.Tensor, bias: torch.Tensor) -> Value:
-        """`states` [..., inputs] times `weight` [outputs, inputs], in int8."""
+    def product(
+        self, states: Value, weight: torch.Tensor, bias: torch.Tensor, mean: torch.Tensor | None = None
+    ) -> Value:
+        """`states` [..., inputs] times `weight` [outputs, inputs], in int8.
+
+        Given the `mean` [inputs] of the states, the bias makes up for what rounding the weights does to it.
+        """
         if states in self._norms:
             states, weight, bias = self._evened(*self._norms[states], weight.double(), bias)
+            mean = None  # they are centred now
         matrix = as_array(weight)
         steps = np.maximum(np.abs(matrix).max(1), np.float32(1e-12)) / _LEVELS  # [outputs]
-        levels = np.ascontiguousarray(np.rint(matrix / steps[:, None]).astype(np.int8).T)
-        sizes, least = (states, _GELU_DIP) if states.startswith("Gelu") else (self.op("Abs", states), 1e-12)
-        peaks = self.op("Max", self.op("ReduceMax", sizes, [-1]), least)  # [..., 1]
-        zero = self.constant(np.uint8(_ZERO))
-        rounded = self.op("QuantizeLinear", self.op("Mul", states, self.op("Div", float(_LEVELS), peaks)), 1.0, zero)
-        products = self.op("MatMulIntegerToFloat", rounded, levels, 1 / _LEVELS, steps, zero, domain=_RUNTIME)
-        return self.op("Add", self.op("Mul", products, peaks), bias)
+        levels = np.rint(matrix / steps[:, None])
+        if mean is not None:
+            bias = bias + torch.from_numpy(matrix - levels * steps[:, None]).double() @ mean.double()
+        rounded_weight = np.ascontiguousarray(levels.astype(np.int8).T)
+        return self.op("Add", self._times(self.rounded(states), rounded_weight, steps), bias)
+
+    def rounded(self, states: Value, *, is_positive: bool = False) -> Rounded:
+        """Each vector along the last axis has its own scale."""
+        if states.startswith("Gelu"):
+            sizes, zero, least = states, _GELU_ZERO, _GELU_DIP * (_TOP / _GELU_ZERO - 1)
+        else:
+            sizes, zero, least = (states, 0, 1e-12) if is_positive else (self.op("Abs", states), _ZERO, 1e-12)
+        peaks = self.op("Max", self.op("ReduceMax", sizes, [-1]), least)
+        scaled = self.op("Mul", states, self.op("Div", float(_TOP - zero), peaks))
+        return Rounded(self.op("QuantizeLinear", scaled, 1.0, np.uint8(zero)), peaks, zero)
+
+    def rounded_product(self, rounded: Rounded, levels: Value) -> Value:
+        """Times the `levels` [..., width, outputs] of another `Rounded`, whose peaks the caller applies.
+
+        They are unsigned too, since only constants are spared the overflow that `session.py` describes.
+        """
+        return self._times(rounded, levels, 1 / _LEVELS, np.uint8(_ZERO))
+
+    def _times(self, rounded: Rounded, levels: Any, steps: Any, *zero: np.uint8) -> Value:
+        operands = rounded.levels, levels, 1 / (_TOP - rounded.zero), steps, np.uint8(rounded.zero), *zero
+        return self.op("Mul", self.op("MatMulIntegerToFloat", *operands, domain=_RUNTIME), rounded.peaks)
 
     def _evened(
         self, unnormed: Value, layer: Any, weight: torch.Tensor, bias: torch.Tensor
@@ -120,10 +157,9 @@ class Graph:
         states = self.op("LayerNormalization", unnormed, *affine, epsilon=layer.eps)
         return states, weight * scale, bias + weight @ channels.mean
 
-    def heads(self, states: Value, count: int, *, transposed: bool = False) -> Value:
-        """[rows, length, width] as [rows, heads, length, head width], or with the last two swapped."""
-        order = [0, 2, 3, 1] if transposed else [0, 2, 1, 3]
-        return self.op("Transpose", self.op("Reshape", states, [0, 0, count, -1]), perm=order)
+    def heads(self, states: Value, count: int) -> Value:
+        """[rows, length, width] as [rows, heads, length, head width]."""
+        return self.op("Transpose", self.op("Reshape", states, [0, 0, count, -1]), perm=[0, 2, 1, 3])
 
     def attend(self, scores: Value, values: Value) -> Value:
         """[rows, queries, width] from `scores` [rows, heads, queries, keys] and `values` [rows, heads, keys, _]."""
@@ -148,6 +184,12 @@ class Graph:
 
     def feed_forward(self, states: Value, widen: Any, narrow: Any, norm: Any) -> Value:
         return self.residual(states, self.op("Gelu", self.linear(states, widen)), narrow, norm)
+
+
+def _probe() -> Graph:
+    graph, weight = Graph(), np.full((PROBE_SIZE, PROBE_SIZE), _LEVELS, np.int8)
+    graph.output("sums", graph.op("MatMulInteger", graph.input("rows", np.uint8), weight))
+    return graph
 
 
 def as_array(tensor: torch.Tensor) -> NDArray[np.float32]:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ from spacy_fusion.errors import ModelError, describe
 
 Arrays = dict[str, NDArray[Any]]
 
+PROBE = "probe.onnx"  # beside each graph, since building it would import onnx at every start
+PROBE_SIZE = 64
 _FATAL = 4  # its errors reach us as exceptions, so it need not print them too
 
 
@@ -22,7 +23,7 @@ class Session:
 
     def __init__(self, path: Path) -> None:
         try:
-            self._session = _opened(path, unsigned=_signed_weights_overflow())
+            self._session = _opened(path, unsigned=_signed_weights_overflow(path.with_name(PROBE)))
         except Exception as error:  # the runtime's exceptions share no base
             raise ModelError(f"Cannot open {path} ({describe(error)}); set precision to float32.") from error
         self._outputs = [output.name for output in self._session.get_outputs()]
@@ -37,7 +38,7 @@ class Session:
             torch.set_flush_denormal(was_flushing)
 
 
-def _opened(model: Path | bytes, *, unsigned: bool) -> Any:
+def _opened(model: Path, *, unsigned: bool) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -50,13 +51,7 @@ def _opened(model: Path | bytes, *, unsigned: bool) -> Any:
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-@cache
-def _signed_weights_overflow() -> bool:
+def _signed_weights_overflow(probe: Path) -> bool:
     """x86 processors without VNNI add two products in 16 bits, and clip the sum without a word."""
-    from spacy_fusion.int8.graph import Graph
-
-    size, graph = 64, Graph()
-    graph.output("sums", graph.op("MatMulInteger", graph.input("rows", np.uint8), np.full((size, size), 127, np.int8)))
-    probe = _opened(graph.model().SerializeToString(), unsigned=False)
-    (sums,) = probe.run(None, {"rows": np.full((size, size), 255, np.uint8)})
-    return bool((sums != size * 255 * 127).any())
+    (sums,) = _opened(probe, unsigned=False).run(None, {"rows": np.full((PROBE_SIZE, PROBE_SIZE), 255, np.uint8)})
+    return bool((sums != PROBE_SIZE * 255 * 127).any())
