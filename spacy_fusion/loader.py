@@ -113,8 +113,8 @@ class Loader:
     def selector(self, settings: Settings) -> Selector:
         if isinstance(settings.selector, Selector):
             return settings.selector
-        name = os.fspath(settings.selector)
-        return self._once(("selector", name), lambda: load_selector(name))
+        named = os.fspath(settings.selector), settings.device, settings.precision
+        return self._once(("selector", *named), lambda: load_selector(*named))
 
     def entailment(self, device: str, precision: str = "auto") -> "EntailmentModel | None":
         if not self.has_check_models:

@@ -24,7 +24,7 @@ from spacy_fusion_train.fit.cross_encoder import label_article
 from spacy_fusion_train.fit.recipe import BUILT_IN, load_recipe
 from spacy_fusion_train.fit.run import fit
 from spacy_fusion_train.fit.selector_rewrites import rank_rewrites
-from support import ARTICLE, FERRY, PAIR, run_program
+from support import ARTICLE, FERRY, PAIR, needs_cuda, run_program
 from tiny import ScriptedFuser
 
 
@@ -169,7 +169,8 @@ def test_a_selector_trains_further_on_rewrites(train, tmp_path):
     assert before(FERRY).text != after(FERRY).text == split_sentences(FERRY)[-1].text
 
 
-def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_path):
+@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_path, where):
     last = split_sentences(FERRY)[-1].text
     articles = [{"text": FERRY, "summary": last + "!" * seed} for seed in range(12)]  # each draws its own negative
     (tmp_path / "articles.jsonl").write_text("\n".join(map(json.dumps, articles)))
@@ -179,11 +180,17 @@ def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_
     assert Summarizer(selector=tmp_path / "own", rewrite=False, max_sentences=1)(FERRY).text == last
 
     selector = load_selector(str(tmp_path / "own"))
-    selector.save(tmp_path / "copy")
+    in_half = Loader().selector(Settings(selector=tmp_path / "own", device=where, precision="float16"))
+    in_half.save(tmp_path / "copy")
     sentences = read_document(Document("0", FERRY), Loader()).sentences
     candidates = selector.rank(sentences, expected=3, pairs=True)
     assert {len(one.sentences) for one in candidates} == {1, 2}
     assert load_selector(str(tmp_path / "copy")).rank(sentences, expected=3, pairs=True) == candidates
+    exact, rounded = (
+        [one.score for one in some.rank(sentences, expected=3, pairs=True)] for some in (selector, in_half)
+    )
+    assert exact != rounded == pytest.approx(exact, abs=0.02)
+    assert in_half._network.encoder.device.type == where
 
 
 def test_each_used_group_gets_an_unused_one_of_its_size():

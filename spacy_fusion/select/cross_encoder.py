@@ -1,6 +1,7 @@
 """The BERT scorer of singletons and pairs (Lebanoff et al. 2019, arXiv:1906.00077), which reads their words."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ from transformers import BertModel, PreTrainedModel, PreTrainedTokenizerBase
 
 from spacy_fusion.errors import describe
 from spacy_fusion.files import damaged_folder, read_manifest, write_json
+from spacy_fusion.models.device import place
 from spacy_fusion.models.folder import load_whole_model, save_whole_model
 from spacy_fusion.records import Candidate, Sentence
 from spacy_fusion.select.candidates import MANIFEST, WEIGHTS, Pairs, Selection, candidates_of
@@ -72,20 +74,23 @@ class CrossEncoder(nn.Module):
 
 
 class CrossEncoderSelector:
-    def __init__(self, network: CrossEncoder, selection: Selection) -> None:
+    def __init__(self, network: CrossEncoder, selection: Selection, *, in_half: bool = False) -> None:
         self._network = network
+        self._in_half = in_half  # by autocast, so that it can still save its full weights
         self._selection = selection
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, device: str = "cpu", precision: str = "float32") -> Self:
+        placement = place(device, precision)
         manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random numbers
             network = CrossEncoder(*load_whole_model(folder, BertModel, add_pooling_layer=False))
         try:
             network.added.load_state_dict(load((folder / WEIGHTS).read_bytes()))
-            return cls(network.eval(), Selection.model_validate(manifest["selection"]))
+            selection = Selection.model_validate(manifest["selection"])
         except Exception as error:  # safetensors, torch and pydantic share no base
             raise damaged_folder(folder, describe(error)) from error
+        return cls(network.eval().to(placement.device), selection, in_half=placement.dtype == torch.float16)
 
     def save(self, folder: Path) -> None:
         save_whole_model(folder, self._network.encoder, self._network.tokenizer)
@@ -102,13 +107,14 @@ class CrossEncoderSelector:
     @torch.inference_mode()
     def rank(self, sentences: Sequence[Sentence], *, expected: int, pairs: bool) -> list[Candidate]:
         texts = [sentence.text for sentence in sentences]
-        article = self._network.read_article(texts)
 
         def values(groups: Pairs | Sequence[tuple[int]]) -> list[float]:
             members = [Members.of(texts, places) for places in groups]
             batches = (members[start : start + _BATCH_SIZE] for start in range(0, len(members), _BATCH_SIZE))
             logits = (self._network(batch, article.expand(len(batch), -1)) for batch in batches)
-            return [value for batch in logits for value in batch.sigmoid().tolist()]
+            return [value for batch in logits for value in batch.float().sigmoid().tolist()]
 
-        alone = values([(place,) for place in range(len(texts))])
-        return candidates_of(sentences, alone, values if pairs else None, self._selection, expected)
+        with torch.autocast(self._network.encoder.device.type, torch.float16) if self._in_half else nullcontext():
+            article = self._network.read_article(texts)
+            alone = values([(place,) for place in range(len(texts))])
+            return candidates_of(sentences, alone, values if pairs else None, self._selection, expected)
