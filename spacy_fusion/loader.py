@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -113,8 +114,13 @@ class Loader:
     def selector(self, settings: Settings) -> Selector:
         if isinstance(settings.selector, Selector):
             return settings.selector
-        named = os.fspath(settings.selector), settings.device, settings.precision
-        return self._once(("selector", *named), lambda: load_selector(*named))
+        name = os.fspath(settings.selector)
+        selector = self._once(("selector", name), lambda: load_selector(name))
+        if not hasattr(selector, "placed"):  # only a cross-encoder is large enough to gain from a device
+            return selector
+        place = settings.device, settings.precision
+        placed: Selector = self._once(("selector", name, *place), partial(selector.placed, *place))
+        return placed
 
     def entailment(self, device: str, precision: str = "auto") -> "EntailmentModel | None":
         if not self.has_check_models:

@@ -30,7 +30,7 @@ class Summarizer:
         check: False keeps a rewrite even if it may have changed a fact.
         fuser: "default", "trans-linking", "event-graph", "concat", "random", or a folder that `fit` wrote.
         selector: "default", "lead", or such a folder.
-        device: Where the fuser and the checks run: "cpu", "auto", or any torch device.
+        device: Where the larger models run: "cpu", "auto", or any torch device.
         batch_size: The most documents read, and sentences rewritten, at a time.
         alpha: Above 0, the papers' fusers use faithful beam search with this weight on its checker.
         explain: Keep each sentence's correspondences, event graph and candidates, for `Summary.explain`.

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from itertools import islice, product
@@ -180,15 +181,16 @@ def test_a_cross_encoder_learns_what_its_summaries_prefer(train, tiny_bert, tmp_
     assert Summarizer(selector=tmp_path / "own", rewrite=False, max_sentences=1)(FERRY).text == last
 
     selector = load_selector(str(tmp_path / "own"))
-    in_half = Loader().selector(Settings(selector=tmp_path / "own", device=where, precision="float16"))
+    (loader := Loader()).selector(Settings(selector=tmp_path / "own"))
+    shutil.rmtree(tmp_path / "own")  # another device or precision must not need the folder again
+    in_half = loader.selector(Settings(selector=tmp_path / "own", device=where, precision="float16"))
     in_half.save(tmp_path / "copy")
     sentences = read_document(Document("0", FERRY), Loader()).sentences
     candidates = selector.rank(sentences, expected=3, pairs=True)
     assert {len(one.sentences) for one in candidates} == {1, 2}
     assert load_selector(str(tmp_path / "copy")).rank(sentences, expected=3, pairs=True) == candidates
-    exact, rounded = (
-        [one.score for one in some.rank(sentences, expected=3, pairs=True)] for some in (selector, in_half)
-    )
+    exact = [one.score for one in candidates]
+    rounded = [one.score for one in in_half.rank(sentences, expected=3, pairs=True)]
     assert exact != rounded == pytest.approx(exact, abs=0.02)
     assert in_half._network.encoder.device.type == where
 

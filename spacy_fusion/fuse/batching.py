@@ -35,7 +35,7 @@ def propose_in_batches(
     proposals = [[too_long] for _ in lengths]
     fitting = {index: length for index, length in enumerate(lengths) if length <= window}
     batches = _batches(fitting, batch_size, max_tokens, 1)
-    if lanes > 1:  # as many batches for each lane, of as many tokens, so that they end together
+    if lanes > 1:  # like shares of the tokens, so that the lanes end at about the same time
         batches = _batches(fitting, batch_size, max_tokens, lanes * math.ceil(len(batches) / lanes))
     for batch, generated in zip(batches, in_lanes(generate, batches, lanes), strict=True):
         for index, proposed in zip(batch, generated, strict=True):

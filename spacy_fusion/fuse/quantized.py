@@ -40,7 +40,7 @@ class Int8Fuser(PromptedFuser):
 
     @property
     def _max_batch_tokens(self) -> float:
-        return 4096  # some 60 prompts, at about 2 MB each
+        return 3072  # about 130 MB for each lane; larger batches are no quicker
 
     @property
     def _lanes(self) -> int:

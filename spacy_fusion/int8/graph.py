@@ -59,12 +59,11 @@ class Graph:
         self._graph.input.append(onnx.helper.make_tensor_value_info(name, kind, None))
         return name
 
-    def output(self, name: str, value: Value) -> Value:
-        """Rename a result, and return its new name. An alias would be a copy."""
+    def output(self, name: str, value: Value) -> None:
+        """Rename a result; `value` is of no use afterwards. An alias would be a copy."""
         for names in (names for node in self._graph.node for names in (node.input, node.output)):
             names[:] = [name if one == value else one for one in names]
         self._graph.output.append(onnx.helper.make_empty_tensor_value_info(name))
-        return name
 
     def model(self) -> onnx.ModelProto:
         opsets = [onnx.helper.make_opsetid(*opset) for opset in _OPSETS.items()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -80,17 +81,20 @@ class CrossEncoderSelector:
         self._selection = selection
 
     @classmethod
-    def load(cls, folder: Path, device: str = "cpu", precision: str = "float32") -> Self:
-        placement = place(device, precision)
+    def load(cls, folder: Path) -> Self:
         manifest = read_manifest(folder / MANIFEST, FORMAT_VERSION)
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random numbers
             network = CrossEncoder(*load_whole_model(folder, BertModel, add_pooling_layer=False))
         try:
             network.added.load_state_dict(load((folder / WEIGHTS).read_bytes()))
-            selection = Selection.model_validate(manifest["selection"])
+            return cls(network.eval(), Selection.model_validate(manifest["selection"]))
         except Exception as error:  # safetensors, torch and pydantic share no base
             raise damaged_folder(folder, describe(error)) from error
-        return cls(network.eval().to(placement.device), selection, in_half=placement.dtype == torch.float16)
+
+    def placed(self, device: str, precision: str) -> Self:
+        placement = place(device, precision)
+        network = self._network if placement.device.type == "cpu" else deepcopy(self._network).to(placement.device)
+        return type(self)(network, self._selection, in_half=placement.dtype == torch.float16)
 
     def save(self, folder: Path) -> None:
         save_whole_model(folder, self._network.encoder, self._network.tokenizer)

@@ -30,8 +30,7 @@ def find_selector(name: str) -> Path | None:
     return find_folder("selector", name, {"default": DEFAULT_SELECTOR, "lead": None}, MANIFEST)
 
 
-def load_selector(name: str, device: str = "cpu", precision: str = "float32") -> Selector:
-    """Only a cross-encoder is large enough to gain from a device."""
+def load_selector(name: str) -> Selector:
     folder = find_selector(name)
     if folder is None:
         return LeadSelector()
@@ -39,4 +38,4 @@ def load_selector(name: str, device: str = "cpu", precision: str = "float32") ->
         return TrainedSelector.load(folder)
     from spacy_fusion.select.cross_encoder import CrossEncoderSelector  # it imports transformers
 
-    return CrossEncoderSelector.load(folder, device, precision)
+    return CrossEncoderSelector.load(folder)
